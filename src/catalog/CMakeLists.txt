@@ -1,0 +1,1 @@
+tarn_library(catalog tarn_base)

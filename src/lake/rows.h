@@ -1,0 +1,32 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <vector>
+
+namespace tarn {
+
+// Where a row lies in its source, such as the number of its page. Rows may share one.
+using Position = int64_t;
+
+// The position of a row that its source no longer holds.
+inline constexpr Position kOnlyInLake = std::numeric_limits<Position>::min();
+
+// The positions from `first` to `last`, both included.
+struct Interval {
+  Position first = 0;
+  Position last = 0;
+
+  bool operator==(const Interval& other) const = default;
+};
+
+// Rows on their way through tarn.
+struct Rows {
+  std::shared_ptr<arrow::RecordBatch> values;
+  std::vector<Position> positions;  // One per row.
+};
+
+}  // namespace tarn
