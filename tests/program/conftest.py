@@ -1,0 +1,20 @@
+import pytest
+
+from harness.databases import SqliteDatabase
+from harness.program import Tarn
+
+
+@pytest.fixture
+def tarn(tmp_path):
+    """The program, with a working folder, a lake and a cache that no other test shares."""
+    program = Tarn(tmp_path)
+    yield program
+    program.stop_all()
+
+
+@pytest.fixture
+def db(tmp_path):
+    """An empty SQLite database, app.db, in the program's working folder."""
+    database = SqliteDatabase(tmp_path, "app")
+    yield database
+    database.close()

@@ -1,0 +1,5 @@
+"""What the program tests share: the program, source databases and outside readers."""
+
+import pytest
+
+pytest.register_assert_rewrite("harness.program", "harness.rows", "harness.readers")

@@ -1,0 +1,42 @@
+"""Source databases. A system joins the behaviour cases by adding its class to SYSTEMS."""
+
+import sqlite3
+
+
+class SqliteDatabase:
+    """A database file, and one connection that commits each statement."""
+
+    def __init__(self, folder, name):
+        self.path = folder / f"{name}.db"
+        self.address = str(self.path)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.connection = sqlite3.connect(self.path, autocommit=True, timeout=60)
+        self.connection.execute("PRAGMA synchronous = OFF")
+
+    def __str__(self):
+        return self.address
+
+    def execute(self, script):
+        self.connection.executescript(script)
+
+    def insert(self, table, rows):
+        rows = list(rows)
+        marks = ", ".join("?" * len(rows[0]))
+        self.connection.execute("SAVEPOINT batch")
+        self.connection.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+        self.connection.execute("RELEASE batch")
+
+    def select(self, sql):
+        """The names of the columns, and the rows."""
+        cursor = self.connection.execute(sql)
+        return [column[0] for column in cursor.description], cursor.fetchall()
+
+    def close(self):
+        self.connection.close()
+
+    def destroy(self):
+        self.close()
+        self.path.unlink()
+
+
+SYSTEMS = {"sqlite": SqliteDatabase}
