@@ -1,0 +1,13 @@
+#pragma once
+
+namespace tarn {
+
+struct Invocation;
+
+// Each returns an exit code, or throws.
+int RunQuery(const Invocation& invocation);
+int RunChanges(const Invocation& invocation);
+// `tarn -json [FILE.duckdb] [-c] SQL` and `tarn -csv ...`. The arguments are the raw words.
+int RunDuckDbStyle(const Invocation& invocation);
+
+}  // namespace tarn

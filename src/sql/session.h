@@ -1,0 +1,76 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/resources.h"
+#include "sql/arrow_c.h"
+
+namespace tarn {
+
+class SqlSession;
+
+// The rows of a statement, computed as they are read. It must not outlive its session. Read it to
+// the end or drop it before the session's next statement, which would hold the rest in memory.
+class QueryResult {
+ public:
+  // A struct with a child per column.
+  ArrowOwner<ArrowSchema> Schema();
+  // The next batch, or an empty owner at the end. Throws what SqlSession::Query throws.
+  ArrowOwner<ArrowArray> Next();
+
+  // For a consumer that takes the stream over, such as arrow::ImportRecordBatchReader.
+  ArrowArrayStream* stream() { return stream_.get(); }
+
+ private:
+  friend class SqlSession;
+  explicit QueryResult(const SqlSession& session) : session_(&session) {}
+  void Check(int status);
+
+  const SqlSession* session_;
+  ArrowOwner<ArrowArrayStream> stream_;
+};
+
+using TextRows = std::vector<std::vector<std::optional<std::string>>>;
+
+// One connection to a private DuckDB, which the first session loads. Its zone is UTC, it spills to
+// a private folder, and it fetches no extension. A refused statement throws kQuery; one that an
+// interrupt stopped throws kInterrupted. Not thread-safe.
+class SqlSession {
+ public:
+  explicit SqlSession(const Resources& resources);
+  SqlSession(const SqlSession&) = delete;
+  SqlSession& operator=(const SqlSession&) = delete;
+  ~SqlSession();
+
+  // Each takes one statement or several. The rows are those of the last.
+  void Execute(const std::string& sql);
+  QueryResult Query(const std::string& sql);
+  // Values are spelled as a cast to VARCHAR spells them, except that nested ones are JSON.
+  TextRows QueryText(const std::string& sql);
+
+  // Whether DuckDB can plan one statement, which it does not run.
+  bool Binds(const std::string& sql);
+
+  // Statements throw kQuery once `limit` has passed, counting from now. Nullopt lifts the limit.
+  void SetTimeLimit(std::optional<std::chrono::microseconds> limit);
+
+  // A path to `folder`, good while the session lasts, in which DuckDB sees neither a glob nor a
+  // Hive partition.
+  std::string PlainPath(const std::string& folder);
+
+  // A folder that only this session uses, and that goes with it.
+  std::string ScratchFolder();
+
+  // Throws for a failure that DuckDB described with `message`.
+  [[noreturn]] void Fail(const char* message) const;
+
+ private:
+  struct Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace tarn
