@@ -1,0 +1,197 @@
+#include "cli/command_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/option_values.h"
+#include "cli/snapshot_argument.h"
+
+namespace tarn {
+namespace {
+
+using enum OptionKind;
+using enum OptionScope;
+
+void IsThreads(std::string_view text) { ParseThreads(text); }
+void IsMemory(std::string_view text) { ParseMemory(text); }
+void IsDuration(std::string_view text) { ParseDuration(text); }
+void IsSnapshot(std::string_view text) { SnapshotArgument::Parse(text); }
+void IsConstant(std::string_view text) { ParseConstants(std::vector{std::string(text)}); }
+
+// An unset shell variable must not turn into a default.
+void IsNotEmpty(std::string_view text) {
+  if (Trim(text).empty()) throw Error(ErrorKind::kUsage, "the value is empty");
+}
+
+// clang-format off
+// NOLINTBEGIN(modernize-use-designated-initializers): rows of a table.
+const OptionSpec kFormat = {"format", kValue, kCommandLine, "table|json|jsonl|csv|markdown|parquet|arrow",
+    "How to write the result; -json and -csv are short for two of these"};
+const OptionSpec kOutput = {"output", kValue, kCommandLine, "FILE",
+    "Write the result to a file, whose ending sets the format", IsNotEmpty, "-o"};
+const OptionSpec kTimeout = {"timeout", kValue, kCommandLine, "DURATION", "Give up after this long", IsDuration};
+
+CommandSpec SyncCommand() {
+  return {"sync", "[SOURCE...]", "Make tables in the lake equal to their source",
+      "A SOURCE is a SQLite file. A {name} in its path stands for many shards of one table.\n"
+      "The lake remembers each table's source and options, so a bare `tarn sync` repeats all that\n"
+      "the lake and tarn.toml know. An option left out keeps its value; '' clears it.",
+      "tarn sync app.db\n"
+      "tarn sync app.db --table videos --partition-by 'region,event_date=date(fetched_at)'\n"
+      "tarn sync 'sites/{region}/app.db' --table snapshots --keep-deleted --key video_id,snapshot_ts\n"
+      "tarn sync app.db --query 'SELECT id, title FROM videos' --as titles\n"
+      "tarn sync --follow",
+      {{"table", kList, kBoth, "NAME", "Tables to sync, with * and ?; default all", IsNotEmpty},
+       {"query", kValue, kRemembered, "SQL", "Sync the result of a query in the source's own SQL"},
+       {"as", kValue, kCommandLine, "NAME", "The table's name in the lake", IsNotEmpty},
+       {"columns", kList, kRemembered, "A,B", "Take only these columns"},
+       {"exclude", kList, kRemembered, "A,B", "Leave these columns out"},
+       {"partition_by", kList, kRemembered, "LIST", "Columns, or name=date(col); also year, month and hour, in UTC"},
+       {"set", kPairs, kBoth, "NAME=VALUE", "Add a constant column, which makes the source a shard", IsConstant},
+       {"type", kPairs, kRemembered, "COL=TYPE", "A DuckDB type, or epoch_s, epoch_ms or julian for a time"},
+       {"timezone", kValue, kRemembered, "ZONE", "The zone of times that state none; default UTC"},
+       {"key", kList, kRemembered, "A,B", "Columns that are unique in a shard; default the primary key"},
+       {"keep_deleted", kSwitch, kRemembered, "", "Keep rows whose key has left the source"},
+       {"retain", kValue, kRemembered, "DURATION", "Drop date partitions older than this", IsDuration},
+       {"max_delete", kValue, kRemembered, "PERCENT", "Refuse a sync that would delete more of the table"},
+       {"bad_rows", kValue, kRemembered, "fail|keep", "Stop at a bad value (default), or keep its row in TABLE_rejects"},
+       {"compression", kValue, kRemembered, "CODEC[:LEVEL]", "How to compress the files; default zstd"},
+       {"every", kValue, kFile, "DURATION", "How often the table is meant to be synced", IsDuration},
+       {"follow", kFlag, kCommandLine, "", "Keep running, and commit changes about every second"},
+       {"full", kFlag, kBoth, "", "Read everything again; needed to change a table's source"},
+       {"resume", kFlag, kCommandLine, "", "Sync tables that `tarn restore` paused"},
+       {"dry_run", kFlag, kCommandLine, "", "Show the plan and change nothing"}}};
+}
+
+CommandSpec QueryCommand() {
+  return {"query", "[SQL]", "Answer SQL over the lake's tables and plain files",
+      "The dialect is DuckDB's. Without SQL it opens a shell on a terminal, or reads standard input.\n"
+      "`tarn -json SQL` and `tarn -csv SQL` take their arguments as `duckdb` does.",
+      "tarn query 'SELECT region, count(*) FROM videos GROUP BY ALL'\n"
+      "tarn query 'FROM videos WHERE region = $r LIMIT 5' --param r=VN\n"
+      "tarn query -json -c 'SELECT count(*) FROM videos WHERE region = ?' --arg VN\n"
+      "tarn query -f report.sql -o report.csv\n"
+      "tarn query 'SELECT count(*) FROM videos' --at 2h",
+      {{"command", kValue, kCommandLine, "SQL", "The SQL to run", nullptr, "-c"},
+       {"file", kValue, kCommandLine, "FILE", "Read the SQL from a file", IsNotEmpty, "-f"},
+       {"param", kPairs, kCommandLine, "NAME=VALUE", "Bind $NAME"},
+       {"arg", kList, kCommandLine, "VALUE", "Bind the next ?"},
+       kFormat,
+       kOutput,
+       {"at", kValue, kCommandLine, "SNAPSHOT|TIME", "Query the lake as it was then", IsSnapshot},
+       kTimeout,
+       {"no_cache", kFlag, kCommandLine, "", "Neither use nor store a cached answer"},
+       {"safe", kFlag, kCommandLine, "", "Allow one SELECT over the lake's tables, and nothing else"}}};
+}
+
+std::vector<CommandSpec> AllCommands() {
+  return {
+      SyncCommand(),
+      QueryCommand(),
+      {"status", "[TABLE]", "Show each table's size, age and last error",
+       "With --check, a table is a problem if its last sync failed, if it is paused, or if it is older\n"
+       "than --max-age. The default for that is twice the table's `every` in tarn.toml.",
+       "tarn status\n"
+       "tarn status --check --max-age 2h",
+       {{"check", kFlag, kCommandLine, "", "Exit with 3 if a table has a problem"},
+        {"max_age", kValue, kCommandLine, "DURATION", "The longest time since a sync; implies --check", IsDuration}}},
+      {"verify", "[TABLE]", "Compare the published files with the source, value by value",
+       "It trusts nothing that sync recorded about the source, and checks each file's hash too.\n"
+       "It exits with 3 if it finds a difference. Rows kept by --keep-deleted are none.",
+       "tarn verify\n"
+       "tarn verify videos --json", {}},
+      {"log", "[TABLE]", "List the snapshots that have not expired, newest first", "",
+       "tarn log\n"
+       "tarn log videos", {}},
+      {"changes", "TABLE", "Show the rows inserted, updated and deleted since a snapshot", "",
+       "tarn changes videos --since 12\n"
+       "tarn changes videos --since 1d -o changes.csv",
+       {{"since", kValue, kCommandLine, "SNAPSHOT|TIME", "The earlier state", IsSnapshot, "", true},
+        {"at", kValue, kCommandLine, "SNAPSHOT|TIME", "The later state; default the latest", IsSnapshot},
+        kFormat, kOutput, kTimeout}},
+      {"restore", "TABLE", "Bring a table back to an earlier snapshot, or undo a drop",
+       "It adds a snapshot, so it can be undone in turn. The table is then paused until `sync --resume`.",
+       "tarn restore videos --at 12\n"
+       "tarn restore videos --at 2026-06-24T09:30Z",
+       {{"at", kValue, kCommandLine, "SNAPSHOT|TIME", "The state to bring back", IsSnapshot, "", true}}},
+      {"compact", "[TABLE]", "Merge small files and expire old snapshots",
+       "Every sync does as much of this as is needed. Without a TABLE it covers all, dropped ones too.",
+       "tarn compact\n"
+       "tarn compact videos --keep 0",
+       {{"keep", kValue, kCommandLine, "DURATION", "Keep the snapshots of this long; default 7d", IsDuration}}},
+      {"drop", "TABLE", "Remove a table, or one of its shards",
+       "`tarn restore` undoes it until the snapshot before it expires.",
+       "tarn drop videos\n"
+       "tarn drop snapshots --shard region=VN",
+       {{"shard", kPairs, kCommandLine, "NAME=VALUE", "Remove only the shards with this constant", IsConstant}}},
+      {"erase", "TABLE", "Remove rows for good, from old snapshots too",
+       "It cannot be undone. It is refused while the source still holds one of the rows.",
+       "tarn erase users --where \"email = 'ann@example.com'\"",
+       {{"where", kValue, kCommandLine, "SQL", "The rows to remove", IsNotEmpty, "", true}}},
+      {"init", "SOURCE", "Write a commented tarn.toml, with suggested partitions",
+       "It samples each table of the source, and never overwrites a file.",
+       "tarn init app.db\n"
+       "tarn init 'sites/{region}/app.db' --config jobs/tarn.toml", {}},
+  };
+}
+
+std::vector<OptionSpec> AllCommonOptions() {
+  return {
+      {"lake", kValue, kBoth, "DIR", "The lake; else $TARN_LAKE, else tarn.toml's, else ./lake", IsNotEmpty},
+      {"config", kValue, kCommandLine, "FILE", "Use this file in place of ./tarn.toml", IsNotEmpty},
+      {"threads", kValue, kBoth, "N", "Use at most this many threads; default one per core", IsThreads},
+      {"memory", kValue, kBoth, "SIZE", "Use at most this much memory; default half the machine's", IsMemory},
+      {"json", kFlag, kCommandLine, "", "Write the result, or the error, as JSON"},
+      {"quiet", kFlag, kCommandLine, "", "Write no messages but errors", nullptr, "-q"},
+      {"help", kFlag, kCommandLine, "", "Show this help", nullptr, "-h"}};
+}
+// NOLINTEND(modernize-use-designated-initializers)
+// clang-format on
+
+}  // namespace
+
+std::string OptionSpec::Spelling() const {
+  std::string spelling = fmt::format("--{}", name);
+  std::ranges::replace(spelling, '_', '-');
+  return spelling;
+}
+
+void OptionSpec::Check(std::string_view text) const {
+  if (text.empty() && scope == kRemembered) return;
+  if (check != nullptr) return check(text);
+  if (value.find('|') == std::string_view::npos) return;
+  std::vector<std::string> choices;
+  for (const auto choice : std::views::split(value, '|')) {
+    choices.emplace_back(choice.begin(), choice.end());
+  }
+  if (std::ranges::find(choices, text) != choices.end()) return;
+  throw Error(ErrorKind::kUsage, fmt::format("'{}' is not one of its values", text))
+      .WithHint(SuggestName(text, choices, "values"));
+}
+
+std::span<const CommandSpec> Commands() {
+  static const std::vector<CommandSpec> commands = AllCommands();
+  return commands;
+}
+
+std::span<const OptionSpec> CommonOptions() {
+  static const std::vector<OptionSpec> options = AllCommonOptions();
+  return options;
+}
+
+const CommandSpec& FindCommand(std::string_view name) {
+  std::vector<std::string> names;
+  for (const CommandSpec& command : Commands()) {
+    if (command.name == name) return command;
+    names.emplace_back(command.name);
+  }
+  throw Error(ErrorKind::kUsage, fmt::format("there is no command '{}'", name))
+      .WithHint(SuggestName(name, names, "commands"));
+}
+
+}  // namespace tarn

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/invocation.h"
+
+// The commands that read or write data files, and so need Arrow.
+namespace tarn {
+
+int RunSync(const Invocation& invocation);
+int RunVerify(const Invocation& invocation);
+int RunRestore(const Invocation& invocation);
+int RunCompact(const Invocation& invocation);
+int RunDrop(const Invocation& invocation);
+int RunErase(const Invocation& invocation);
+int RunInit(const Invocation& invocation);
+
+}  // namespace tarn

@@ -1,0 +1,26 @@
+// The executable that ../main.cc hands over to, with the same arguments.
+
+#include <array>
+
+#include "cli/engine/commands.h"
+#include "cli/program.h"
+
+namespace tarn {
+namespace {
+
+constexpr std::array<CommandHandler, 7> kHandlers = {{
+    {.command = "sync", .run = RunSync},
+    {.command = "verify", .run = RunVerify},
+    {.command = "restore", .run = RunRestore},
+    {.command = "compact", .run = RunCompact},
+    {.command = "drop", .run = RunDrop},
+    {.command = "erase", .run = RunErase},
+    {.command = "init", .run = RunInit},
+}};
+
+}  // namespace
+}  // namespace tarn
+
+int main(int argc, char** argv) {
+  return tarn::RunProgram({argv, static_cast<size_t>(argc)}, tarn::kHandlers, nullptr);
+}

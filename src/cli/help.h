@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "cli/command_table.h"
+
+namespace tarn {
+
+std::string ProgramHelp();
+std::string CommandHelp(const CommandSpec& command);
+
+// "tarn restore TABLE --at SNAPSHOT|TIME [OPTIONS]"
+std::string UsageLine(const CommandSpec& command);
+
+}  // namespace tarn

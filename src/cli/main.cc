@@ -1,0 +1,43 @@
+// The program that users run. Loading Arrow takes longer than most queries do, so the commands
+// that need it live in a second executable, engine/main.cc.
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+
+#include "base/file.h"
+#include "cli/command_table.h"
+#include "cli/commands.h"
+#include "cli/program.h"
+#include "cli/query/commands.h"
+
+namespace tarn {
+namespace {
+
+constexpr std::array<CommandHandler, 5> kHandlers = {{
+    {.command = "query", .run = RunQuery},
+    {.command = kDuckDbStyle, .run = RunDuckDbStyle},
+    {.command = "changes", .run = RunChanges},
+    {.command = "status", .run = RunStatus},
+    {.command = "log", .run = RunLog},
+}};
+
+void BecomeEngine(char** argv) {
+  constexpr const char* kSelf = "/proc/self/exe";
+  std::array<char, PATH_MAX> self = {};
+  if (readlink(kSelf, self.data(), self.size() - 1) < 0) throw SystemError("read", kSelf, errno);
+  const std::string engine =
+      JoinPath(ParentPath(ParentPath(self.data())), "libexec/tarn/tarn-engine");
+  execv(engine.c_str(), argv);
+  throw SystemError("run", engine, errno)
+      .WithHint("keep tarn's bin and libexec folders together; link to bin/tarn, do not copy it");
+}
+
+}  // namespace
+}  // namespace tarn
+
+int main(int argc, char** argv) {
+  return tarn::RunProgram({argv, static_cast<size_t>(argc)}, tarn::kHandlers, tarn::BecomeEngine);
+}

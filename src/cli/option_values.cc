@@ -1,0 +1,50 @@
+#include "cli/option_values.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace tarn {
+
+int ParseThreads(std::string_view text) {
+  constexpr int kMostThreads = 256;
+  int threads = 0;
+  const char* const end = std::to_address(text.end());
+  const auto [rest, error] = std::from_chars(std::to_address(text.begin()), end, threads);
+  if (error == std::errc() && rest == end && threads >= 1 && threads <= kMostThreads) {
+    return threads;
+  }
+  throw Error(ErrorKind::kUsage, fmt::format("'{}' is not a number of threads", text))
+      .WithHint(fmt::format("give a whole number from 1 to {}", kMostThreads));
+}
+
+int64_t ParseMemory(std::string_view text) {
+  constexpr int64_t kLeastMemory = 64'000'000;
+  const int64_t bytes = ParseSize(text);
+  if (bytes >= kLeastMemory) return bytes;
+  throw Error(ErrorKind::kUsage, fmt::format("'{}' is too little memory", text))
+      .WithHint("give at least 64MB");
+}
+
+Constants ParseConstants(std::span<const std::string> pairs) {
+  Constants constants;
+  for (const std::string& pair : pairs) {
+    const size_t equals = pair.find('=');
+    const std::string name(Trim(std::string_view(pair).substr(0, equals)));
+    if (equals == std::string::npos || name.empty()) {
+      throw Error(ErrorKind::kUsage, fmt::format("'{}' is not NAME=VALUE", pair))
+          .WithHint("give a column's name and its value, such as region=US");
+    }
+    if (!constants.emplace(name, pair.substr(equals + 1)).second) {
+      throw Error(ErrorKind::kUsage, fmt::format("'{}' is given two values", name))
+          .WithHint("a shard has one value of each constant: name one shard at a time");
+    }
+  }
+  return constants;
+}
+
+}  // namespace tarn

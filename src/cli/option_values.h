@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "sync/definition.h"
+
+// Read the values of options. They throw kUsage.
+namespace tarn {
+
+int ParseThreads(std::string_view text);
+int64_t ParseMemory(std::string_view text);
+
+// Reads each NAME=VALUE. A value may hold any character, commas included.
+Constants ParseConstants(std::span<const std::string> pairs);
+
+}  // namespace tarn

@@ -1,0 +1,65 @@
+#include "cli/output.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <ranges>
+
+#include "base/calendar.h"
+#include "base/terminal_text.h"
+
+namespace tarn {
+namespace {
+
+// Returns 0 or an errno.
+int WriteAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<size_t>(written));
+    } else if (errno == EAGAIN) {
+      // Some callers, Node among them, hand their children a pipe that does not block.
+      pollfd wait = {.fd = descriptor, .events = POLLOUT};
+      poll(&wait, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+// DuckDB's errors point into the statement on further lines. Indenting those keeps the pointer
+// in place, and keeps a name with a line break from passing for a message of tarn's.
+std::string Labelled(std::string_view label, std::string_view text) {
+  std::string lines;
+  for (const auto line : std::views::split(text, '\n')) {
+    lines += fmt::format("{:{}}{}\n", lines.empty() ? label : "", line.empty() ? 0 : label.size(),
+                         Printable(std::string_view(line.begin(), line.end())));
+  }
+  return lines;
+}
+
+}  // namespace
+
+void WriteResult(std::string_view bytes) {
+  if (const int error = WriteAll(STDOUT_FILENO, bytes); error != 0) {
+    throw SystemError("write to", "standard output", error);
+  }
+}
+
+void WriteMessage(std::string_view bytes) { WriteAll(STDERR_FILENO, bytes); }
+
+void WriteError(const Error& error) {
+  WriteMessage(Labelled("error: ", error.what()) + Labelled("hint: ", error.hint()));
+}
+
+std::string FormatInstant(int64_t time) {
+  std::string text = FormatTimestamp(time) + "Z";
+  std::ranges::replace(text, ' ', 'T');
+  return text;
+}
+
+}  // namespace tarn

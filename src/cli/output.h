@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+
+namespace tarn {
+
+// Writes to standard output, unbuffered. Throws kIo if it is full or closed.
+void WriteResult(std::string_view bytes);
+// Writes to standard error. A message that cannot be written stops nothing.
+void WriteMessage(std::string_view bytes);
+// The "error:" and "hint:" lines.
+void WriteError(const Error& error);
+
+// "2026-01-15T12:30:00.5Z", which --at reads back exactly.
+std::string FormatInstant(int64_t time);
+
+}  // namespace tarn

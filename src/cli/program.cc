@@ -1,0 +1,122 @@
+#include "cli/program.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "cli/command_line.h"
+#include "cli/command_table.h"
+#include "cli/config.h"
+#include "cli/help.h"
+#include "cli/json.h"
+#include "cli/option_values.h"
+#include "cli/output.h"
+
+namespace tarn {
+namespace {
+
+void PrepareProcess() {
+  // A closed pipe and a file size limit become errors, which unwind and clean up.
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  // Otherwise a lake's file could get a closed stream's number, and the messages meant for it.
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+std::string LakeFolder(const Options& options, const Config& config) {
+  if (const auto folder = options.Value("lake")) return *folder;
+  const char* variable = std::getenv("TARN_LAKE");  // NOLINT(concurrency-mt-unsafe)
+  if (variable != nullptr && *variable != '\0') return variable;
+  const std::optional<std::string> folder = config.options.Value("lake");
+  if (!folder) return "lake";
+  return folder->starts_with('/') ? *folder : JoinPath(config.folder, *folder);
+}
+
+Invocation Resolve(CommandLine line) {
+  // For init, --config names the file to write.
+  Config config = line.command == "init" ? Config() : LoadConfig(line.options.Value("config"));
+  Options limits = config.options;
+  limits.Override(line.options);
+  Resources resources = Resources::OfThisMachine();
+  if (const auto threads = limits.Value("threads")) resources.threads = ParseThreads(*threads);
+  if (const auto memory = limits.Value("memory")) resources.memory_bytes = ParseMemory(*memory);
+  return {.command = std::move(line.command),
+          .arguments = std::move(line.arguments),
+          .options = line.options,
+          .lake = LakePaths(LakeFolder(line.options, config)),
+          .resources = resources,
+          .json = line.options.Flag("json"),
+          .quiet = line.options.Flag("quiet"),
+          .config = std::move(config)};
+}
+
+bool ReaderHasLeft() {
+  pollfd output = {.fd = STDOUT_FILENO};
+  return poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)) != 0;
+}
+
+int Fail(const Error& error, bool json) {
+  // `tarn query ... | head` has not failed.
+  if (error.kind() == ErrorKind::kIo && ReaderHasLeft()) return kExitOutputClosed;
+  WriteError(error);
+  try {
+    if (json) Json::Object({{"error", error}}).Write();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first error is the one to tell.
+  }
+  return ExitCodeOf(error.kind());
+}
+
+}  // namespace
+
+int RunProgram(std::span<char*> argv, std::span<const CommandHandler> handlers,
+               void (*hand_over)(char** argv)) {
+  PrepareProcess();
+  const std::vector<std::string> words(argv.begin() + (argv.empty() ? 0 : 1), argv.end());
+  // A guess, for errors in the command line itself.
+  bool json = std::ranges::count(words, "--json") > 0;
+  try {
+    CommandLine line = ParseCommandLine(words);
+    if (line.command == "help") {
+      const std::string help =
+          line.arguments.empty() ? ProgramHelp() : CommandHelp(FindCommand(line.arguments[0]));
+      words.empty() ? WriteMessage(help) : WriteResult(help);
+      return words.empty() ? kExitUsage : kExitDone;
+    }
+    if (line.command == "version") {
+      json ? Json::Object({{"version", TARN_VERSION}}).Write()
+           : WriteResult("tarn " TARN_VERSION "\n");
+      return kExitDone;
+    }
+    json = line.options.Flag("json");
+    const auto handler = std::ranges::find(handlers, line.command, &CommandHandler::command);
+    if (handler == handlers.end()) {
+      if (hand_over != nullptr) hand_over(argv.data());
+      throw Error(ErrorKind::kUsage, "this program is a part of tarn").WithHint("run tarn itself");
+    }
+    const Invocation invocation = Resolve(std::move(line));
+    CatchInterrupts();
+    return handler->run(invocation);
+  } catch (const Error& error) {
+    return Fail(error, json);
+  } catch (const std::bad_alloc&) {
+    return Fail(Error(ErrorKind::kIo, "out of memory").WithHint("lower --memory or --threads"),
+                json);
+  } catch (const std::exception& error) {
+    return Fail(Error(ErrorKind::kIo, fmt::format("unexpected failure: {}", error.what())), json);
+  } catch (...) {
+    return Fail(Error(ErrorKind::kIo, "unexpected failure"), json);
+  }
+}
+
+}  // namespace tarn

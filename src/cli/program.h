@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "cli/invocation.h"
+
+namespace tarn {
+
+struct CommandHandler {
+  std::string_view command;
+  int (*run)(const Invocation& invocation);
+};
+
+// All of main, for both executables: it parses, runs the command's handler, prints any error and
+// returns the exit code. For a command without a handler it calls `hand_over`, if there is one.
+int RunProgram(std::span<char*> argv, std::span<const CommandHandler> handlers,
+               void (*hand_over)(char** argv));
+
+}  // namespace tarn

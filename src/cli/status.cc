@@ -1,0 +1,163 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/calendar.h"
+#include "base/terminal_text.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "catalog/catalog.h"
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/output.h"
+#include "cli/text_table.h"
+
+namespace tarn {
+namespace {
+
+using std::chrono::microseconds;
+
+struct TableStatus {
+  std::string name;
+  std::optional<TableVersion> version;  // None if only tarn.toml knows the table.
+  std::vector<std::string> partition_keys;
+  TableHealth health;
+  std::optional<microseconds> age;
+  std::string_view state = "ok";
+  std::string problem;
+};
+
+std::string FormatAge(microseconds age) {
+  using std::chrono::seconds;
+  if (age >= seconds(10)) return FormatDuration(age);
+  return fmt::format("{} s", std::chrono::duration_cast<seconds>(age).count());
+}
+
+std::optional<microseconds> MaxAge(const Invocation& invocation, std::string_view table) {
+  if (const auto stated = invocation.options.Value("max_age")) return ParseDuration(*stated);
+  for (const TableBlock& block : invocation.config.tables) {
+    const auto every = block.options.Value("every");
+    if (!every || !EqualsIgnoringCase(block.name, table)) continue;
+    try {
+      // A sync that starts on time still takes a while.
+      return 2 * ParseDuration(*every);
+    } catch (const Error& error) {
+      throw block.unusable.value_or(error);
+    }
+  }
+  return std::nullopt;
+}
+
+void Judge(TableStatus& table, std::optional<microseconds> max_age) {
+  if (table.health.synced_at) {
+    table.age = microseconds(std::max<int64_t>(Now() - *table.health.synced_at, 0));
+  }
+  if (table.health.paused) {
+    table.state = "paused";
+    table.problem = "paused by a restore; `tarn sync --resume` continues it";
+  } else if (table.health.failed_at) {
+    table.state = "failed";
+    table.problem = "its last sync failed: " + table.health.error;
+  } else if (!table.version) {
+    table.state = "missing";
+    table.problem = "tarn.toml names it, but it is not in the lake; run `tarn sync`";
+  } else if (max_age && table.age && *table.age > *max_age) {
+    table.state = "stale";
+    table.problem = fmt::format("last synced {} ago, and the limit is {}", FormatAge(*table.age),
+                                FormatAge(*max_age));
+  }
+}
+
+std::vector<TableStatus> Gather(const Invocation& invocation) {
+  const bool configured = !invocation.config.tables.empty();
+  const auto catalog =
+      configured ? Catalog::OpenIfPresent(invocation.lake) : Catalog::Open(invocation.lake);
+  std::vector<TableStatus> tables;
+  if (catalog) {
+    const SnapshotPin pin = catalog->Pin();
+    for (const TableVersion& version : catalog->Tables(pin.snapshot)) {
+      TableStatus& table = tables.emplace_back(version.name, version);
+      const TableLayout layout = catalog->Layout(version);
+      for (const size_t key : layout.partition_keys) {
+        table.partition_keys.push_back(layout.columns[key].name);
+      }
+    }
+  }
+  for (const TableBlock& block : invocation.config.tables) {
+    const auto same = [&](const TableStatus& t) { return EqualsIgnoringCase(t.name, block.name); };
+    if (std::ranges::none_of(tables, same)) tables.emplace_back(block.name);
+  }
+  for (TableStatus& table : tables) {
+    if (catalog) table.health = catalog->Health(table.name);
+    Judge(table, MaxAge(invocation, table.name));
+  }
+  return tables;
+}
+
+TableStatus Pick(const std::vector<TableStatus>& tables, const std::string& name) {
+  std::vector<std::string> names;
+  for (const TableStatus& table : tables) {
+    if (EqualsIgnoringCase(table.name, name)) return table;
+    names.push_back(table.name);
+  }
+  throw Error(ErrorKind::kLake, fmt::format("the lake has no table '{}'", name))
+      .WithHint(SuggestName(name, names, "tables"));
+}
+
+Json ToJson(const TableStatus& table) {
+  const TableVersion version = table.version.value_or(TableVersion());
+  const auto known = [&](const Json& value) { return table.version ? value : nullptr; };
+  return Json::Object(
+      {{"table", table.name},
+       {"state", table.state},
+       {"problem", table.problem.empty() ? Json(nullptr) : table.problem},
+       {"rows", known(version.rows)},
+       {"bytes", known(version.bytes)},
+       {"files", known(version.files)},
+       {"snapshot", known(version.snapshot)},
+       {"changed_at", known(Json::Instant(version.time))},
+       {"synced_at", Json::Instant(table.health.synced_at)},
+       {"age_seconds",
+        table.age ? Json(std::chrono::duration<double>(*table.age).count()) : nullptr},
+       {"failed_at", Json::Instant(table.health.failed_at)},
+       {"error", table.health.failed_at ? Json(table.health.error) : nullptr},
+       {"partition_keys", table.partition_keys},
+       {"definition", Json::Parse(version.definition)}});
+}
+
+std::string ToText(const std::vector<TableStatus>& tables) {
+  TextTable grid = {"table", ">rows", ">size", ">files", "partitioned by", "synced", "state"};
+  std::string problems;
+  for (const TableStatus& table : tables) {
+    const std::optional<TableVersion>& version = table.version;
+    grid.AddRow({table.name, version ? FormatCount(version->rows) : "-",
+                 version ? FormatSize(version->bytes) : "-",
+                 version ? FormatCount(version->files) : "-",
+                 table.partition_keys.empty() ? "-" : Join(table.partition_keys, ", "),
+                 table.age ? FormatAge(*table.age) + " ago" : "never", std::string(table.state)});
+    if (!table.problem.empty()) problems += Printable(table.name + ": " + table.problem) + "\n";
+  }
+  return grid.Render() + (problems.empty() ? "" : "\n") + problems;
+}
+
+}  // namespace
+
+int RunStatus(const Invocation& invocation) {
+  std::vector<TableStatus> tables = Gather(invocation);
+  if (!invocation.arguments.empty()) tables = {Pick(tables, invocation.arguments[0])};
+  const auto is_well = [](const TableStatus& table) { return table.problem.empty(); };
+  const bool well = std::ranges::all_of(tables, is_well);
+  const bool check = invocation.options.Flag("check") || invocation.options.Has("max_age");
+
+  if (invocation.json) {
+    std::vector<Json> entries;
+    std::ranges::transform(tables, std::back_inserter(entries), ToJson);
+    Json::Object({{"lake", invocation.lake.root()}, {"ok", well}, {"tables", entries}}).Write();
+  } else if (!(check && well && invocation.quiet)) {  // cron mails whatever a job prints.
+    WriteResult(ToText(tables));
+  }
+  return check && !well ? kExitProblemFound : kExitDone;
+}
+
+}  // namespace tarn
