@@ -1,10 +1,10 @@
 #include "cli/config.h"
 
 #include <fmt/format.h>
+#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <toml++/toml.h>
 #include <utility>
 
 #include "base/file.h"
@@ -75,8 +75,9 @@ class ConfigReader {
         for (const toml::node* item : Items(node)) block.sources.push_back(ReadSource(*item));
       } else if (node.is_table() && node.as_table()->contains("source") && key != "set" &&
                  key != "type") {
-        throw Fault(key.source(), fmt::format("unknown key '{}'", key.str()),
-                    fmt::format("quote a name that has a dot: [tables.\"{}.{}\"]", name, key.str()));
+        throw Fault(
+            key.source(), fmt::format("unknown key '{}'", key.str()),
+            fmt::format("quote a name that has a dot: [tables.\"{}.{}\"]", name, key.str()));
       } else {
         ReadOption(key, node, FindCommand("sync").options, "source", block.options);
       }
@@ -170,8 +171,8 @@ class ConfigReader {
       for (const auto& [name, value] : *item->as_table()) {
         // Values of --type are lists, in which a column's name is quoted as in SQL.
         const bool quote = key == "type" && name.str().find_first_of(",=\"()") != std::string::npos;
-        pairs.push_back(fmt::format("{}={}", quote ? QuoteName(name.str()) : name.str(),
-                                    Text(key, value)));
+        pairs.push_back(
+            fmt::format("{}={}", quote ? QuoteName(name.str()) : name.str(), Text(key, value)));
       }
     }
     return pairs;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/text.h"
+
 namespace tarn {
 
 void Options::Add(std::string_view name, std::string value) {
@@ -22,6 +24,13 @@ std::vector<std::string> Options::Values(std::string_view name) const {
   const auto found = values_.find(name);
   if (found == values_.end()) return {};
   return found->second;
+}
+
+const TableBlock* Config::Block(std::string_view table) const {
+  for (const TableBlock& block : tables) {
+    if (EqualsIgnoringCase(block.name, table)) return &block;
+  }
+  return nullptr;
 }
 
 int ExitCodeOf(ErrorKind kind) {

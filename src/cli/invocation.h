@@ -46,6 +46,9 @@ struct Config {
   std::string folder;  // Absolute.
   Options options;
   std::vector<TableBlock> tables;
+
+  // Ignores case. Null if there is none.
+  const TableBlock* Block(std::string_view table) const;
 };
 
 // A command, with all that the command line, the environment and tarn.toml say about it.

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/terminal_text.h"
-#include "catalog/table.h"
 #include "cli/output.h"
 
 namespace tarn {
@@ -51,16 +50,13 @@ Json::Json(const Error& error)
                    {"message", error.what()},
                    {"hint", error.hint().empty() ? Json(nullptr) : Json(error.hint())}})) {}
 
-Json::Json(const TableVersion& version)
-    : Json(Object({{"table", version.name},
-                   {"snapshot", version.snapshot},
-                   {"time", Instant(version.time)},
-                   {"operation", version.operation},
-                   {"rows", version.rows},
-                   {"bytes", version.bytes},
-                   {"files", version.files},
-                   {"rows_added", version.rows_added},
-                   {"rows_removed", version.rows_removed}})) {}
+Json::Json(const TableVersion& version) : Json(Object({{"table", version.name}})) {
+  AddContents(version)
+      .Add("time", Instant(version.time))
+      .Add("operation", version.operation)
+      .Add("rows_added", version.rows_added)
+      .Add("rows_removed", version.rows_removed);
+}
 
 Json Json::Object(std::initializer_list<std::pair<std::string_view, Json>> members) {
   Json object(nullptr);
@@ -84,6 +80,13 @@ Json& Json::Add(std::string_view name, const Json& value) {
   text_.pop_back();
   text_ += fmt::format("{}{}:{}}}", text_.size() > 1 ? "," : "", Dump(name), value.text_);
   return *this;
+}
+
+Json& Json::AddContents(const std::optional<TableVersion>& table) {
+  return Add("snapshot", table ? Json(table->snapshot) : nullptr)
+      .Add("rows", table ? Json(table->rows) : nullptr)
+      .Add("bytes", table ? Json(table->bytes) : nullptr)
+      .Add("files", table ? Json(table->files) : nullptr);
 }
 
 void Json::Write() const { WriteResult(text_ + "\n"); }

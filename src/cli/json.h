@@ -10,10 +10,9 @@
 #include <vector>
 
 #include "base/error.h"
+#include "catalog/table.h"
 
 namespace tarn {
-
-struct TableVersion;
 
 // A value of a --json report, on one line. It spares the commands nlohmann/json's header, which
 // takes longer to compile than all of them. Bytes that are not UTF-8 become U+FFFD.
@@ -47,7 +46,10 @@ class Json {
 
   // Adds a member to an object.
   Json& Add(std::string_view name, const Json& value);
+  // Adds snapshot, rows, bytes and files, which are null without a table.
+  Json& AddContents(const std::optional<TableVersion>& table);
 
+  const std::string& text() const { return text_; }
   // Writes it, and a line break, to standard output.
   void Write() const;
 

@@ -50,6 +50,11 @@ void WriteResult(std::string_view bytes) {
   }
 }
 
+bool ReaderHasLeft() {
+  pollfd output = {.fd = STDOUT_FILENO};
+  return poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)) != 0;
+}
+
 void WriteMessage(std::string_view bytes) { WriteAll(STDERR_FILENO, bytes); }
 
 void WriteError(const Error& error) {

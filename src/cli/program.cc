@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -59,11 +58,6 @@ Invocation Resolve(CommandLine line) {
           .json = line.options.Flag("json"),
           .quiet = line.options.Flag("quiet"),
           .config = std::move(config)};
-}
-
-bool ReaderHasLeft() {
-  pollfd output = {.fd = STDOUT_FILENO};
-  return poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)) != 0;
 }
 
 int Fail(const Error& error, bool json) {

@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/partition_keys.h"
 #include "cli/text_table.h"
 
 namespace tarn {
@@ -36,17 +37,15 @@ std::string FormatAge(microseconds age) {
 
 std::optional<microseconds> MaxAge(const Invocation& invocation, std::string_view table) {
   if (const auto stated = invocation.options.Value("max_age")) return ParseDuration(*stated);
-  for (const TableBlock& block : invocation.config.tables) {
-    const auto every = block.options.Value("every");
-    if (!every || !EqualsIgnoringCase(block.name, table)) continue;
-    try {
-      // A sync that starts on time still takes a while.
-      return 2 * ParseDuration(*every);
-    } catch (const Error& error) {
-      throw block.unusable.value_or(error);
-    }
+  const TableBlock* block = invocation.config.Block(table);
+  const auto every = block != nullptr ? block->options.Value("every") : std::nullopt;
+  if (!every) return std::nullopt;
+  try {
+    // A sync that starts on time still takes a while.
+    return 2 * ParseDuration(*every);
+  } catch (const Error& error) {
+    throw block->unusable.value_or(error);
   }
-  return std::nullopt;
 }
 
 void Judge(TableStatus& table, std::optional<microseconds> max_age) {
@@ -77,11 +76,7 @@ std::vector<TableStatus> Gather(const Invocation& invocation) {
   if (catalog) {
     const SnapshotPin pin = catalog->Pin();
     for (const TableVersion& version : catalog->Tables(pin.snapshot)) {
-      TableStatus& table = tables.emplace_back(version.name, version);
-      const TableLayout layout = catalog->Layout(version);
-      for (const size_t key : layout.partition_keys) {
-        table.partition_keys.push_back(layout.columns[key].name);
-      }
+      tables.emplace_back(version.name, version, PartitionKeyNames(catalog->Layout(version)));
     }
   }
   for (const TableBlock& block : invocation.config.tables) {
@@ -106,24 +101,18 @@ TableStatus Pick(const std::vector<TableStatus>& tables, const std::string& name
 }
 
 Json ToJson(const TableStatus& table) {
-  const TableVersion version = table.version.value_or(TableVersion());
-  const auto known = [&](const Json& value) { return table.version ? value : nullptr; };
-  return Json::Object(
-      {{"table", table.name},
-       {"state", table.state},
-       {"problem", table.problem.empty() ? Json(nullptr) : table.problem},
-       {"rows", known(version.rows)},
-       {"bytes", known(version.bytes)},
-       {"files", known(version.files)},
-       {"snapshot", known(version.snapshot)},
-       {"changed_at", known(Json::Instant(version.time))},
-       {"synced_at", Json::Instant(table.health.synced_at)},
-       {"age_seconds",
-        table.age ? Json(std::chrono::duration<double>(*table.age).count()) : nullptr},
-       {"failed_at", Json::Instant(table.health.failed_at)},
-       {"error", table.health.failed_at ? Json(table.health.error) : nullptr},
-       {"partition_keys", table.partition_keys},
-       {"definition", Json::Parse(version.definition)}});
+  const std::optional<TableVersion>& version = table.version;
+  const std::chrono::duration<double> age = table.age.value_or(microseconds());
+  return Json::Object({{"table", table.name}, {"state", table.state}})
+      .Add("problem", table.problem.empty() ? nullptr : Json(table.problem))
+      .AddContents(version)
+      .Add("changed_at", version ? Json::Instant(version->time) : nullptr)
+      .Add("synced_at", Json::Instant(table.health.synced_at))
+      .Add("age_seconds", table.age ? Json(age.count()) : nullptr)
+      .Add("failed_at", Json::Instant(table.health.failed_at))
+      .Add("error", table.health.failed_at ? Json(table.health.error) : nullptr)
+      .Add("partition_keys", table.partition_keys)
+      .Add("definition", version ? Json::Parse(version->definition) : nullptr);
 }
 
 std::string ToText(const std::vector<TableStatus>& tables) {

@@ -1,0 +1,71 @@
+#include <chrono>
+
+#include "base/calendar.h"
+#include "cli/engine/commands.h"
+#include "cli/engine/job.h"
+#include "cli/engine/sync_report.h"
+#include "cli/engine/sync_requests.h"
+#include "cli/output.h"
+#include "sync/sync.h"
+
+namespace tarn {
+namespace {
+
+void Tell(Job& job, const SyncReport& report, const std::string& prefix) {
+  if (report.error) return job.CountFailure(report.table, *report.error);
+  job.CountSuccess();
+  job.Say(prefix + Headline(report));
+  job.SayNotes(report.notes);
+}
+
+int KeepFollowing(const Invocation& invocation, const SyncRequests& wanted) {
+  if (invocation.options.Flag("dry_run")) {
+    throw Error(ErrorKind::kUsage, "--follow and --dry-run exclude each other")
+        .WithHint("see the plan first, then follow");
+  }
+  Job job(invocation);
+  Follow(job.lake(), wanted.requests, wanted.and_remembered, [&](const SyncReport& report) {
+    const int64_t now = Now();
+    Tell(job, report, FormatInstant(now - (now % kMicrosPerSecond)) + " ");
+    if (invocation.json) job.ShowJson(ToJson(report).Add("time", Json::Instant(now)));
+  });
+  // An interrupt is how following is meant to end.
+  return kExitDone;
+}
+
+}  // namespace
+
+int RunSync(const Invocation& invocation) {
+  const auto start = std::chrono::steady_clock::now();
+  const SyncRequests wanted = GatherSyncRequests(invocation);
+  if (invocation.options.Flag("follow")) return KeepFollowing(invocation, wanted);
+
+  const bool dry_run = invocation.options.Flag("dry_run");
+  Job job(invocation);
+  std::vector<SyncReport> reports;
+  std::vector<Json> entries;
+  Sync(job.lake(), wanted.requests, wanted.and_remembered, [&](const SyncReport& report) {
+    if (dry_run && !invocation.json && !report.error) {
+      job.CountSuccess();
+      job.Show((reports.empty() ? "" : "\n") + PlanText(report, invocation.lake));
+    } else {
+      Tell(job, report, "");
+    }
+    reports.push_back(report);
+    if (invocation.json) entries.push_back(ToJson(report));
+  });
+
+  const std::chrono::duration<double> length = std::chrono::steady_clock::now() - start;
+  if (invocation.json) {
+    job.ShowJson(Json::Object({{"lake", invocation.lake.root()},
+                               {"ok", job.ExitCode() == kExitDone},
+                               {"dry_run", dry_run},
+                               {"seconds", length.count()},
+                               {"tables", entries}}));
+  } else if (!dry_run && reports.size() > 1) {
+    job.Say(Summary(reports, invocation.lake.root(), length.count()));
+  }
+  return job.ExitCode();
+}
+
+}  // namespace tarn

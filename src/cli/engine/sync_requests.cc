@@ -1,0 +1,113 @@
+#include "cli/engine/sync_requests.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "catalog/catalog.h"
+#include "cli/command_table.h"
+#include "cli/option_values.h"
+
+namespace tarn {
+namespace {
+
+using Names = std::vector<std::string>;
+
+SyncRequest MakeRequest(std::vector<SourceSpec> sources, const Options& options,
+                        const std::string& base_folder) {
+  const Constants constants = ParseConstants(options.Values("set"));
+  for (SourceSpec& source : sources) source.constants.insert(constants.begin(), constants.end());
+  SyncRequest request = {.sources = std::move(sources),
+                         .base_folder = base_folder,
+                         .tables = options.Values("table"),
+                         .as = options.Value("as"),
+                         .full = options.Flag("full"),
+                         .resume = options.Flag("resume"),
+                         .dry_run = options.Flag("dry_run")};
+  for (const OptionSpec& option : FindCommand("sync").options) {
+    if (option.scope != OptionScope::kRemembered || !options.Has(option.name)) continue;
+    Names values = options.Values(option.name);
+    if (option.kind == OptionKind::kSwitch) values = {values.back()};
+    request.settings.emplace(option.name, std::move(values));
+  }
+  return request;
+}
+
+SyncRequest BlockRequest(const TableBlock& block, const Invocation& invocation) {
+  if (block.unusable) throw Error(*block.unusable);
+  Options options = block.options;
+  options.Override(invocation.options);
+  SyncRequest request = MakeRequest(block.sources, options, invocation.config.folder);
+  request.as = block.name;
+  request.tables = block.options.Values("table");
+  if (request.tables.empty() && options.Value("query").value_or("").empty()) {
+    request.tables = {block.name};
+  }
+  return request;
+}
+
+void RefuseWithoutSource(const Options& options) {
+  for (const char* name : {"as", "set", "query"}) {
+    if (!options.Has(name) || (std::string_view(name) == "query" && options.Has("table"))) continue;
+    throw Error(ErrorKind::kUsage, fmt::format("--{} needs a source", name))
+        .WithHint("name the database after `tarn sync`");
+  }
+}
+
+// The lake's tables that tarn.toml has no block for.
+Names OtherTables(const Invocation& invocation) {
+  Names names;
+  const auto catalog = Catalog::OpenIfPresent(invocation.lake);
+  if (!catalog) return names;
+  for (const TableVersion& table : catalog->Tables(catalog->Pin().snapshot)) {
+    if (invocation.config.Block(table.name) == nullptr) names.push_back(table.name);
+  }
+  return names;
+}
+
+bool Matches(std::string_view pattern, const Names& names) {
+  return std::ranges::any_of(names, [&](auto& name) { return MatchesWildcard(pattern, name); });
+}
+
+}  // namespace
+
+SyncRequests GatherSyncRequests(const Invocation& invocation) {
+  std::vector<SourceSpec> sources;
+  for (const std::string& address : invocation.arguments) {
+    if (address.empty()) throw Error(ErrorKind::kUsage, "the source's name is empty");
+    sources.push_back({.address = address});
+  }
+  SyncRequest stated = MakeRequest(sources, invocation.options, AbsolutePath("."));
+  if (sources.empty()) RefuseWithoutSource(invocation.options);
+  if (!sources.empty() || invocation.config.tables.empty()) return {.requests = {stated}};
+
+  SyncRequests gathered;
+  const Names patterns = std::exchange(stated.tables, {});
+  const Names others = OtherTables(invocation);
+  Names known = others;
+  for (const TableBlock& block : invocation.config.tables) {
+    known.push_back(block.name);
+    const auto picks = [&](auto& pattern) { return MatchesWildcard(pattern, block.name); };
+    if (patterns.empty() || std::ranges::any_of(patterns, picks)) {
+      gathered.requests.push_back(BlockRequest(block, invocation));
+    }
+  }
+  for (const std::string& pattern : patterns) {
+    if (Matches(pattern, others)) stated.tables.push_back(pattern);
+    if (Matches(pattern, known)) continue;
+    throw Error(ErrorKind::kUsage,
+                fmt::format("neither the lake nor tarn.toml has a table '{}'", pattern))
+        .WithHint(SuggestName(pattern, known, "tables"));
+  }
+  // A table is synced by the first request that names it, so this one takes only the others.
+  if (patterns.empty() ? !others.empty() : !stated.tables.empty()) {
+    gathered.requests.push_back(stated);
+  }
+  gathered.and_remembered = patterns.empty() && !stated.dry_run;
+  return gathered;
+}
+
+}  // namespace tarn

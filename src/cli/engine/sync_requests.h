@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/invocation.h"
+#include "sync/sync.h"
+
+namespace tarn {
+
+struct SyncRequests {
+  std::vector<SyncRequest> requests;
+  bool and_remembered = false;
+};
+
+// What `tarn sync` asks for. Sources on the command line stand alone. Without them it means the
+// tables of tarn.toml and of the lake, or those that --table picks, each with the stated options
+// laid over its own. Throws kUsage.
+SyncRequests GatherSyncRequests(const Invocation& invocation);
+
+}  // namespace tarn
