@@ -69,11 +69,27 @@ void FileSystem::RemoveFolder(const std::string& path) {
   }
 }
 
-std::vector<std::string> FileSystem::MakeFolders(const std::string& path) {
-  if (path.empty() || PathExists(path)) return {};
-  std::vector<std::string> made = MakeFolders(ParentPath(path));
-  if (MakeFolder(path, 0777)) made.push_back(path);
-  return made;
+void FileSystem::MakeFolders(const std::string& path) {
+  if (path.empty() || PathExists(path)) return;
+  MakeFolders(ParentPath(path));
+  MakeFolder(path, 0777);
+}
+
+void FileSystem::SyncParents(const std::string& path) {
+  const std::string parent = ParentPath(path);
+  if (parent == path || access(parent.c_str(), R_OK | W_OK) != 0) return;
+  SyncFolder(parent);
+  SyncParents(parent);
+}
+
+void FileSystem::Copy(const std::string& from, const std::string& to) {
+  const File source = File::Open(from, O_RDONLY);
+  std::string buffer(size_t{1} << 20, '\0');
+  for (int64_t offset = 0;; offset += std::ssize(buffer)) {
+    const size_t size = source.ReadAt(offset, buffer);
+    Write(to, offset, std::string_view(buffer).substr(0, size));
+    if (size < buffer.size()) return;
+  }
 }
 
 void FileSystem::RemoveTree(const std::string& path) {

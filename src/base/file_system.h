@@ -42,8 +42,11 @@ class FileSystem {
   // The VFS that SQLite writes the catalog through; null for its default.
   virtual const char* SqliteVfs() { return nullptr; }
 
-  // Makes `path` and its missing parents, and returns those that it made, outermost first.
-  std::vector<std::string> MakeFolders(const std::string& path);
+  // Makes `path` and its missing parents.
+  void MakeFolders(const std::string& path);
+  // Syncs each folder above `path` that this user can write, and so may have changed.
+  void SyncParents(const std::string& path);
+  void Copy(const std::string& from, const std::string& to);
   void RemoveTree(const std::string& path);
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,16 +70,22 @@ class Catalog {
  protected:
   Catalog(LakePaths paths, std::unique_ptr<SqliteConnection> db);
 
-  // Throws kLake unless this build can read the catalog.
-  void CheckFormat() const;
+  // False for a catalog whose creation never finished. Throws kLake for a newer format.
+  bool IsReady() const;
+  // Runs `read` in a transaction, or in the one that is open.
+  void Read(const std::function<void()>& read) const;
+  std::string Setting(std::string_view key) const;
   int64_t LatestSnapshot() const;
-  std::vector<DataFile> FilesWhere(std::string_view condition, std::string_view name,
-                                   int64_t snapshot) const;
+  // `condition` may use ?1 for `name` and ?2 for `snapshot`.
+  std::vector<TableVersion> Versions(std::string_view condition, std::string_view name,
+                                     int64_t snapshot) const;
+  std::string PinFile() const { return paths_.Locks() + "/.readers"; }
   const SqliteConnection& db() const { return *db_; }
 
  private:
   LakePaths paths_;
-  std::unique_ptr<SqliteConnection> db_;
+  // A reader swaps it for a recovered copy when it meets a killed writer's journal.
+  mutable std::unique_ptr<SqliteConnection> db_;
 };
 
 }  // namespace tarn

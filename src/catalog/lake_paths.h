@@ -6,7 +6,7 @@
 
 namespace tarn {
 
-// Where a lake keeps each thing. Nothing in a lake records `root`, so it can be moved.
+// Where a lake keeps each thing. tarn finds all of it from `root`, so a lake can be moved.
 class LakePaths {
  public:
   explicit LakePaths(const std::string& root);

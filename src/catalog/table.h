@@ -88,6 +88,7 @@ struct TableHealth {
   std::optional<int64_t> failed_at;  // Set while the latest attempt is one that failed.
   std::string error;
   bool paused = false;  // By restore, until sync --resume.
+  std::string stamps;   // What tells a sync cheaply that the sources are as it last saw them.
 };
 
 }  // namespace tarn
