@@ -4,6 +4,11 @@ from harness.databases import SqliteDatabase
 from harness.program import Tarn
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, help="the model test's first seed")
+    parser.addoption("--seconds", type=float, help="how long the model test goes on to new seeds")
+
+
 @pytest.fixture
 def tarn(tmp_path):
     """The program, with a working folder, a lake and a cache that no other test shares."""

@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
+  - time=1
   - pip
   - pip:
       - duckdb-cli==1.5.5

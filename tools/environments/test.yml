@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
+  - time=1
   - pip
   - pip:
       - pytest==9.2.0

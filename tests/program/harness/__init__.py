@@ -2,4 +2,4 @@
 
 import pytest
 
-pytest.register_assert_rewrite("harness.program", "harness.rows", "harness.readers")
+pytest.register_assert_rewrite("harness.case_player")

@@ -19,11 +19,11 @@ class SqliteDatabase:
     def execute(self, script):
         self.connection.executescript(script)
 
-    def insert(self, table, rows):
+    def insert(self, table, rows, verb="INSERT"):
         rows = list(rows)
         marks = ", ".join("?" * len(rows[0]))
         self.connection.execute("SAVEPOINT batch")
-        self.connection.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+        self.connection.executemany(f"{verb} INTO {table} VALUES ({marks})", rows)
         self.connection.execute("RELEASE batch")
 
     def select(self, sql):

@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,12 +40,13 @@ class Tarn:
         self.lake = folder / "lake"
         self.cache = folder / "cache"
         self.env = {
-            "PATH": os.environ["PATH"],
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
             "HOME": str(folder),
             "XDG_CACHE_HOME": str(self.cache),
             "LANG": "C.UTF-8",
             "TZ": "Asia/Kathmandu",  # No answer may depend on the zone.
         }
+        self.under = []  # A wrapper of every command.
         self._started = []
 
     def move_to(self, lake):
@@ -55,8 +57,9 @@ class Tarn:
     def start(self, *args, env=None, under=(), **popen):
         """Starts a command, which `stop_all` ends. `under` is a wrapper, such as prlimit."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        words = [arg if isinstance(arg, bytes) else str(arg) for arg in args]
         process = subprocess.Popen(
-            [*under, PROGRAM, *(a if isinstance(a, bytes) else str(a) for a in args)],
+            [*self.under, *under, PROGRAM, *words],
             env=self.env | (env or {}),
             **({"cwd": self.folder} | pipes | popen),
         )

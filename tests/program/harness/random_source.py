@@ -1,0 +1,150 @@
+"""A SQLite table that changes at random, for the model test."""
+
+import datetime
+import itertools
+
+COLUMNS = "k TEXT, seen DATETIME, n INTEGER, big INTEGER, x REAL, body TEXT, raw BLOB"
+SHAPES = {
+    "no key": f"(id INTEGER, {COLUMNS})",
+    "rowid key": f"(id INTEGER PRIMARY KEY, {COLUMNS})",
+    "indexed key": f"(id INT PRIMARY KEY, {COLUMNS})",
+    "without rowid": f"(id INTEGER PRIMARY KEY, {COLUMNS}) WITHOUT ROWID",
+}
+PARTITION_VALUES = ["north", "south", "North", "a/b", "東京", "", "NULL", None]
+FIRST_DAY = datetime.datetime(2026, 1, 1)
+
+
+class RandomSource:
+    """Owns the table `t` of a database. Each public change is one transaction."""
+
+    def __init__(self, database, shape, random):
+        self.database = database
+        self.random = random
+        self.ids = itertools.count(1)
+        self.column_names = (f"added{n}" for n in itertools.count())
+        self.added_columns = []
+        database.execute(f"""
+            PRAGMA page_size = {random.choice([512, 1024, 4096, 65536])};
+            PRAGMA auto_vacuum = {random.choice(["NONE", "NONE", "FULL"])};
+            PRAGMA journal_mode = {random.choice(["WAL", "DELETE"])};
+            PRAGMA wal_autocheckpoint = {random.choice([0, 10, 1000])};
+            CREATE TABLE t {SHAPES[shape]};
+        """)
+        self._write_rows(itertools.islice(self.ids, random.choice([1, 50, 1000, 5000])))
+
+    def change_rows(self):
+        """Makes one change, and returns its name."""
+        changes = {
+            self._append: 6,
+            self._update: 6,
+            self._delete: 4,
+            self._replace: 3,
+            self._repartition: 3,
+            self._rekey: 2,
+            self._duplicate: 2,
+            self._prune: 1,
+            self._vacuum: 1,
+            self._checkpoint: 1,
+            self._widen: 0.2,
+            self._empty: 0.3,
+        }
+        (change,) = self.random.choices(list(changes), list(changes.values()))
+        change()
+        return change.__name__.lstrip("_")
+
+    def add_column(self):
+        self.added_columns.append(next(self.column_names))
+        default = self.random.choice(["NULL", "7"])
+        self._run(f"ALTER TABLE t ADD {self.added_columns[-1]} INTEGER DEFAULT {default}")
+
+    def drop_or_rename_column(self):
+        if not self.added_columns:
+            return
+        old = self.added_columns.pop(0)
+        if self.random.random() < 0.5:
+            self._run(f"ALTER TABLE t DROP COLUMN {old}")
+        else:
+            self.added_columns.append(next(self.column_names))
+            self._run(f"ALTER TABLE t RENAME COLUMN {old} TO {self.added_columns[-1]}")
+
+    def _run(self, sql, *parameters):
+        return self.database.connection.execute(sql, parameters).fetchall()
+
+    def _value(self, column):
+        random = self.random
+        if random.random() < 0.1:
+            return None
+        match column:
+            case "k":
+                return random.choice(PARTITION_VALUES)
+            case "seen":
+                return str(FIRST_DAY + datetime.timedelta(seconds=random.randrange(3 * 86400)))
+            case "big":
+                return random.randrange(-(2**63), 2**63) >> random.randrange(64)
+            case "x":
+                return random.choice([random.random(), 2.0, -1e300])
+            case "body":
+                length = random.choices([0, 5, 40, 3000, 40000], [50, 500, 400, 10, 1])[0]
+                return random.randbytes(length).hex() + random.choice(["", "é😀"])
+            case "raw":
+                return random.randbytes(random.randrange(4))
+            case _:
+                return random.randrange(-5, 100)
+
+    def _write_rows(self, ids):
+        columns = self.database.select("SELECT * FROM t LIMIT 0")[0][1:]
+        if rows := [(key, *map(self._value, columns)) for key in ids]:
+            self.database.insert("t", rows, verb="REPLACE")
+
+    def _known_id(self):
+        return self.random.randrange(next(self.ids))
+
+    def _some_rows(self):
+        """A condition for one row, a run of rows, or rows all over the table."""
+        first = self._known_id()
+        return self.random.choice(
+            [
+                f"id = (SELECT min(id) FROM t WHERE id >= {first})",
+                f"id BETWEEN {first} AND {first + self.random.choice([3, 40, 400])}",
+                f"id % {self.random.choice([7, 20, 300])} = {first % 7}",
+            ]
+        )
+
+    def _append(self):
+        self._write_rows(itertools.islice(self.ids, self.random.choice([1, 5, 100, 600])))
+
+    def _replace(self):
+        self._write_rows([self._known_id() for _ in range(self.random.choice([1, 20]))])
+
+    def _update(self):
+        column = self.random.choice(["n", "big", "x", "raw", "body", *self.added_columns])
+        self._run(f"UPDATE t SET {column} = ? WHERE {self._some_rows()}", self._value(column))
+
+    def _repartition(self):
+        column = self.random.choice(["k", "seen"])
+        self._run(f"UPDATE t SET {column} = ? WHERE {self._some_rows()}", self._value(column))
+
+    def _rekey(self):
+        self._run(f"UPDATE OR REPLACE t SET id = -id WHERE {self._some_rows()}")
+
+    def _duplicate(self):
+        """Makes twins where there is no key, and otherwise moves rows or does nothing."""
+        self._run(f"REPLACE INTO t SELECT * FROM t WHERE {self._some_rows()}")
+
+    def _delete(self):
+        self._run(f"DELETE FROM t WHERE {self._some_rows()}")
+
+    def _prune(self):
+        self._run("DELETE FROM t WHERE k IS ? OR id < ?", self._value("k"), self._known_id() // 4)
+
+    def _widen(self):
+        self._run(f"UPDATE t SET n = 0.5 WHERE {self._some_rows()}")
+
+    def _empty(self):
+        self._run("DELETE FROM t")
+
+    def _vacuum(self):
+        self._run("VACUUM")
+
+    def _checkpoint(self):
+        self._run("PRAGMA wal_checkpoint(PASSIVE)")

@@ -1,0 +1,23 @@
+"""A sample table that several tests sync."""
+
+from harness.rows import Rows
+
+
+def fill_events(database, rows, partitions):
+    """Makes `events`, whose rows take the values of `k` in turn."""
+    database.execute(f"""
+        CREATE TABLE events (id INTEGER PRIMARY KEY, k TEXT, version INTEGER, body TEXT);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows})
+        INSERT INTO events SELECT i, 'k' || (i % {partitions}), 0, printf('%x', i * i * i * 40503)
+        FROM n;
+    """)
+
+
+def synced_events(tarn, database, rows=100, partitions=4):
+    fill_events(database, rows, partitions)
+    tarn.sync(database, "--partition-by", "k")
+    return source_events(database)
+
+
+def source_events(database):
+    return Rows.of_source(database, "SELECT * FROM events")
