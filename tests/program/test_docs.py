@@ -1,0 +1,77 @@
+"""The guide's examples run as written, and the reference keeps up with --help."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from harness.databases import SqliteDatabase
+from harness.program import PATIENCE_SECONDS, PROGRAM, ROOT
+
+SITE = """
+    CREATE TABLE videos (region TEXT, language TEXT, view_count INTEGER, fetched_at DATETIME);
+    INSERT INTO videos VALUES ('VN', 'vi', 5, datetime('now')), ('JP', 'ja', 7, datetime('now'));
+    CREATE TABLE users (id INTEGER PRIMARY KEY, email TEXT, password_hash TEXT);
+    INSERT INTO users VALUES (1, 'ann@example.com', 'x'), (2, 'bob@example.com', 'y');
+"""
+SHARD = """
+    CREATE TABLE snapshots (video_id TEXT, snapshot_ts DATETIME);
+    INSERT INTO snapshots VALUES ('v1', datetime('now'));
+"""
+# Stands in for the sqlite3 program, which the tests do not need otherwise.
+SQLITE3 = 'sqlite3() { python -m sqlite3 "$@"; }\n'
+
+
+@pytest.fixture(autouse=True)
+def databases(tarn):
+    scripts = {"app": SITE, "archive": SITE + SHARD, "sites/jp/app": SHARD, "sites/vn/app": SHARD}
+    for name, script in scripts.items():
+        database = SqliteDatabase(tarn.folder, name)
+        database.execute(script)
+        database.close()
+
+
+def play(tarn, page):
+    """Runs a page's blocks in order, and saves each TOML block as tarn.toml."""
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    env = tarn.env | {"PATH": f"{PROGRAM.parent}:{tarn.env['PATH']}"}
+    for language, text in blocks:
+        match language:
+            case "toml":
+                (tarn.folder / "tarn.toml").write_text(text)
+                continue
+            case "python":
+                command = [sys.executable, "-c", text]
+            case "cron":
+                command = ["bash", "-ec", re.sub(r"(?m)^.*&& ", "", text)]
+            case _:
+                command = ["bash", "-ec", SQLITE3 + text]
+        result = subprocess.run(
+            command, cwd=tarn.folder, env=env, capture_output=True, timeout=PATIENCE_SECONDS
+        )
+        assert result.returncode == 0, f"{text}\n{result.stdout.decode()}{result.stderr.decode()}"
+
+
+def test_the_guide(tarn):
+    play(tarn, "docs/guide.md")
+    (tarn.folder / "tarn.toml").unlink()
+    assert tarn.query("FROM users") == [(2, "bob@example.com")]
+    assert tarn.query("SELECT site FROM snapshots ORDER BY ALL") == [("jp",), ("vn",)]
+
+
+def test_the_reference_file(tarn):
+    play(tarn, "docs/reference.md")
+    tarn.sync()
+    assert tarn.query("SELECT count(*), count(DISTINCT origin) FROM people") == [(4, 2)]
+
+
+def test_every_command_and_option_is_documented(tarn):
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("reference.md", "query.md"))
+    commands = re.findall(r"^  ([a-z]+)  ", tarn.run("--help").out, re.M)
+    assert "sync" in commands
+    for command in commands:
+        assert f"| `{command} " in pages
+        options = re.findall(r"^  (?:(-\w), )?(--[a-z-]+)", tarn.run(command, "--help").out, re.M)
+        for short, long in options:
+            assert any(re.search(rf"[` ]{name}[` ]", pages) for name in (short, long) if name), long
