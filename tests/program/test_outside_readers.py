@@ -21,7 +21,8 @@ def test_every_type_arrives_and_stays_equal(tarn, db, reader, partition_by):
         CREATE TABLE t (id INTEGER PRIMARY KEY, region TEXT, size INTEGER, seen DATETIME, born DATE,
                         yes BOOLEAN, n INTEGER, x REAL, title TEXT, raw BLOB);
         INSERT INTO t VALUES
-          (1, 'JP', 1, '2026-01-01 23:59:59', '1900-02-28', 1, 9223372036854775807, 0.1, '動画', x'00'),
+          (1, 'JP', 1, '2026-01-01 23:59:59', '1900-02-28', 1, 9223372036854775807, 0.1, '動画',
+           x'00'),
           (2, 'JP', -2, '2026-01-02 00:00:00.000001', '2024-02-29', 0, -9223372036854775808, -1e308,
            '', x''),
           (3, 'VN', 1, '1969-12-31 23:59:59', NULL, NULL, NULL, NULL, NULL, NULL);

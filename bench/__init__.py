@@ -1,0 +1,1 @@
+"""`./dev bench`: measures tarn beside DuckDB. docs/benchmarks.md describes the method."""

@@ -1,0 +1,111 @@
+import argparse
+import os
+import platform
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from bench import drift, first_sync, later_syncs, queries, shards, writer_wait
+from bench.process import BenchError, run
+from bench.programs import ROOT, TARN
+from bench.report import duration, say
+from bench.setting import Setting
+from bench.tables import FLOATS, SCATTERED, TABLES, VIDEOS
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    about: str
+    measure: Callable[[Setting], None]
+    by_default: bool = True
+
+    def is_named(self, word: str) -> bool:
+        return word in ("all", self.name, self.name.partition("-")[0])
+
+
+BENCHMARKS = [
+    *(
+        Benchmark(f"sync-{table.name}", table.about, partial(first_sync.measure, table))
+        for table in TABLES
+    ),
+    *(
+        Benchmark(
+            f"changes-{table.name}",
+            f"later syncs of {table.name}, beside the first",
+            partial(later_syncs.measure, table),
+            by_default=table in (VIDEOS, FLOATS, SCATTERED),
+        )
+        for table in TABLES
+    ),
+    Benchmark("query", "a narrow query, fresh and repeated", queries.measure),
+    Benchmark("writer", "a site's wait for tarn, in both journal modes", writer_wait.measure),
+    Benchmark("shards", "40M rows in eight shards, and a week-on-week query", shards.measure),
+    Benchmark("drift", "files, catalog and times over 1,000 small syncs", drift.measure),
+]
+
+
+def parse_arguments() -> argparse.Namespace:
+    listing = (f"  {b.name:18} {b.about}{'' if b.by_default else ' (*)'}" for b in BENCHMARKS)
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description="Measures tarn beside DuckDB, checks the results, and prints Markdown.",
+        epilog="\n".join(["benchmarks; (*) runs only when named:", *listing]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help="a benchmark, a group such as sync, or all")
+    add("--scale", type=float, default=1, help="a fraction of the full size, such as 0.1")
+    add("--runs", type=int, default=3, help="the runs of which the median counts; default 3")
+    add("--folder", type=Path, default=ROOT / "build/bench", help="for inputs and lakes")
+    arguments = parser.parse_args()
+    for word in arguments.names:
+        if not any(benchmark.is_named(word) for benchmark in BENCHMARKS):
+            parser.error(f"there is no benchmark '{word}'; --help lists them")
+    if not 0 < arguments.scale <= 1:
+        parser.error("--scale must be above 0 and at most 1")
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    return arguments
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    cores = f"{os.process_cpu_count()} cores of {model[1] if model else platform.machine()}"
+    return f"{cores}, with {memory / 2**30:.0f} GiB of memory"
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    folder = arguments.folder.absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    print(f"{run([TARN, '--version']).output.strip()} on {describe_machine()}.", flush=True)
+
+    failed = False
+    for benchmark in BENCHMARKS:
+        named = any(map(benchmark.is_named, arguments.names))
+        if not (named if arguments.names else benchmark.by_default):
+            continue
+        began = time.monotonic()
+        # No tarn.toml and no cached answer of the user's may play a part.
+        with tempfile.TemporaryDirectory(prefix="scratch-", dir=folder) as scratch:
+            os.chdir(scratch)
+            os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
+            try:
+                benchmark.measure(
+                    Setting(arguments.scale, arguments.runs, folder / "inputs", Path(scratch))
+                )
+            except BenchError as error:
+                print(f"{benchmark.name} FAILED: {error}", file=sys.stderr)
+                failed = True
+        say(f"{benchmark.name} took {duration(time.monotonic() - began)}")
+    return int(failed)
+
+
+sys.exit(main())

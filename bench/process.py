@@ -1,0 +1,66 @@
+"""Times whole processes."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+type Command = Sequence[str | Path]
+
+# A child's own peak memory starts from its parent's, so a small parent has to read it.
+GNU_TIME = Path(sys.executable).with_name("time")
+
+
+class BenchError(Exception):
+    """A command failed or a result was wrong, so there is no figure to give."""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    memory: int  # The peak resident size in bytes, or 0 if it was not watched.
+    output: str
+
+
+def run(command: Command) -> Run:
+    began = time.perf_counter()
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    seconds = time.perf_counter() - began
+    if result.returncode != 0:
+        words = " ".join(map(str, command))
+        raise BenchError(f"{words}\nexited with {result.returncode}:\n{result.stderr}")
+    return Run(seconds, 0, result.stdout)
+
+
+def run_watched(command: Command) -> Run:
+    """Also reads peak memory, which adds about a millisecond."""
+    with tempfile.NamedTemporaryFile("r") as kilobytes:
+        result = run([GNU_TIME, "--format=%M", f"--output={kilobytes.name}", *command])
+        return replace(result, memory=int(kilobytes.read()) * 1024)
+
+
+def run_writer(command: Command) -> Run:
+    """First flushes what others wrote, so that the command waits only for its own writes."""
+    os.sync()
+    return run_watched(command)
+
+
+def typical(runs: Sequence[Run]) -> Run:
+    """The median time, the highest memory and the last output."""
+    seconds = statistics.median(each.seconds for each in runs)
+    return Run(seconds, max(each.memory for each in runs), runs[-1].output)
+
+
+def race[Name](commands: dict[Name, Command], rounds: int) -> dict[Name, Run]:
+    """Times short commands in turn, after one round that warms caches and reads their memory."""
+    memory = {name: run_watched(command).memory for name, command in commands.items()}
+    runs: dict[Name, list[Run]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            runs[name].append(run(command))
+    return {name: replace(typical(runs[name]), memory=memory[name]) for name in commands}
