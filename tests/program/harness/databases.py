@@ -10,6 +10,9 @@ class SqliteDatabase:
         self.path = folder / f"{name}.db"
         self.address = str(self.path)
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._connect()
+
+    def _connect(self):
         self.connection = sqlite3.connect(self.path, autocommit=True, timeout=60)
         self.connection.execute("PRAGMA synchronous = OFF")
 
@@ -33,6 +36,11 @@ class SqliteDatabase:
 
     def close(self):
         self.connection.close()
+
+    def reopen(self):
+        """Folds the WAL into the file, and picks up a file that was replaced."""
+        self.close()
+        self._connect()
 
     def destroy(self):
         self.close()
