@@ -147,7 +147,8 @@ class ConfigReader {
       case OptionKind::kSwitch:
         values = {Text(option.name, node)};
         if (values[0] == "true" || values[0] == "false" || unset_variable_) return values;
-        throw Fault(node.source(), fmt::format("{} must be true or false", option.name), "");
+        throw Fault(node.source(), fmt::format("{} must be true or false", option.name),
+                    "write it in lower case, without quotes");
       case OptionKind::kValue:
         return {option.name == "lake" ? Path(option.name, node) : Text(option.name, node)};
       case OptionKind::kList:
