@@ -97,6 +97,15 @@ std::string Unquote(std::string_view name) {
   return bare;
 }
 
+std::string ShellWord(const std::string& name) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+  if (name.find_first_not_of(kPlain) == std::string::npos) return name;
+  std::string word = "'";
+  for (const char c : name) word += c == '\'' ? "'\\''" : std::string(1, c);
+  return word + "'";
+}
+
 std::optional<std::string> NearestName(std::string_view name,
                                        std::span<const std::string> candidates) {
   std::optional<std::string> nearest;

@@ -26,6 +26,9 @@ std::string QuoteName(std::string_view name);
 std::string QuoteText(std::string_view text);
 std::string Unquote(std::string_view name);
 
+// A name as a shell takes it, for a command that a user may paste.
+std::string ShellWord(const std::string& name);
+
 // The candidate that `name` most likely misspells, if one is near.
 std::optional<std::string> NearestName(std::string_view name,
                                        std::span<const std::string> candidates);

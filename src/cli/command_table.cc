@@ -132,7 +132,8 @@ std::vector<CommandSpec> AllCommands() {
       {"erase", "TABLE", "Remove rows for good, from old snapshots too",
        "It cannot be undone. It is refused while the source still holds one of the rows.",
        "tarn erase users --where \"email = 'ann@example.com'\"",
-       {{"where", kValue, kCommandLine, "SQL", "The rows to remove", IsNotEmpty, "", true}}},
+       {{"where", kValue, kCommandLine, "SQL", "The rows to remove", IsNotEmpty, "", true},
+        {"dry_run", kFlag, kCommandLine, "", "Count the rows and change nothing"}}},
       {"init", "SOURCE", "Write a commented tarn.toml, with suggested partitions",
        "It samples each table of the source, and never overwrites a file.",
        "tarn init app.db\n"

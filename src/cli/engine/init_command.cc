@@ -12,6 +12,7 @@
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
 #include "connectors/registry.h"
+#include "sync/shards.h"
 #include "sync/suggest_partitions.h"
 
 namespace tarn {
@@ -104,7 +105,7 @@ int RunInit(const Invocation& invocation) {
   const std::string folder = ParentPath(AbsolutePath(path));
   const std::string& typed = invocation.arguments[0];
   const std::string address = AddressFrom(folder, typed, CanonicalAddress(typed, here));
-  const std::vector<SourceSpec> shards = {{.address = CanonicalAddress(typed, here)}};
+  const std::vector<Shard> shards = ExpandShards({.address = CanonicalAddress(typed, here)});
   const auto source = OpenSource(shards.at(0).address, invocation.resources);
 
   Job job(invocation);
@@ -133,6 +134,7 @@ int RunInit(const Invocation& invocation) {
     throw Error(ErrorKind::kSource, fmt::format("'{}' has no tables", address))
         .WithHint("check that it is the database you mean");
   }
+  FileSystem().MakeFolders(folder);
   WriteNewFile(path, text);
   job.Say(fmt::format("Wrote {}. Look it over, then run `tarn sync{}`.", path,
                       invocation.options.Has("config") ? " --config " + path : ""));

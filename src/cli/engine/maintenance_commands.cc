@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <map>
+#include <algorithm>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -19,28 +19,32 @@ Json ToJson(const MaintenanceReport& report) {
                        {"before", report.before},
                        {"after", report.after},
                        {"expired_snapshots", report.expired_versions},
-                       {"freed_bytes", report.freed_bytes}});
+                       {"freed_bytes", report.freed_bytes},
+                       {"notes", report.notes}});
 }
 
-// The name as a shell takes it, for a command that a user may paste.
-std::string ShellWord(const std::string& name) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
-  if (name.find_first_not_of(kPlain) == std::string::npos) return name;
-  std::string word = "'";
-  for (const char c : name) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
-}
-
-std::vector<std::string> TablesWithHistory(const Catalog& catalog) {
-  std::map<std::string, std::string> by_lowercase;
-  for (const TableVersion& version : catalog.History(std::nullopt)) {
-    by_lowercase[Lowercase(version.name)] = version.name;
-  }
+// Dropped tables too, but no rejects that go along with one of the others.
+std::vector<std::string> TablesToCompact(const Catalog& catalog) {
   std::vector<std::string> names;
-  names.reserve(by_lowercase.size());
-  for (const auto& [lowercase, name] : by_lowercase) names.push_back(name);
+  for (const TableVersion& version : catalog.History(std::nullopt)) {
+    if (version.end_snapshot) continue;
+    const std::string owner = Definition::FromJson(version.definition).rejects_of;
+    if (owner.empty() || catalog.History(owner).empty()) names.push_back(version.name);
+  }
+  std::ranges::sort(names);
   return names;
+}
+
+std::string HowToUndo(const TableVersion& before) {
+  return fmt::format("To undo it, run `tarn restore {} --at {}` before that snapshot expires.",
+                     ShellWord(before.name), before.snapshot);
+}
+
+std::string DescribeErasure(const MaintenanceReport& report, bool dry_run) {
+  if (report.erased_from_versions == 0) return "no row of any snapshot matches";
+  return fmt::format("{} {} of the current {}, from {} in all", dry_run ? "would erase" : "erased",
+                     FormatCount(report.erased_rows), FormatCount(report.before.rows, "row"),
+                     FormatCount(report.erased_from_versions, "snapshot"));
 }
 
 std::string DescribeCompaction(const MaintenanceReport& report) {
@@ -65,6 +69,8 @@ int RunRestore(const Invocation& invocation) {
   const MaintenanceReport report = RestoreTable(job.lake(), invocation.arguments[0], snapshot);
   job.Say(fmt::format("{}: restored to snapshot {}, {}, as snapshot {}", report.after.name,
                       snapshot, DescribeContents(report.after), report.after.snapshot));
+  job.SayNotes(report.notes);
+  if (!report.before.dropped()) job.SayNotes({HowToUndo(report.before)});
   job.SayNotes({fmt::format("Syncs pass it over until `tarn sync --table {} --resume`.",
                             ShellWord(report.after.name))});
   if (invocation.json) job.ShowJson(ToJson(report).Add("restored_snapshot", snapshot));
@@ -87,9 +93,8 @@ int RunDrop(const Invocation& invocation) {
                         Join(invocation.options.Values("shard"), ", "),
                         DescribeContents(report.after)));
   }
-  job.SayNotes(
-      {fmt::format("To undo it, run `tarn restore {} --at {}` before that snapshot expires.",
-                   ShellWord(before.name), before.snapshot)});
+  job.SayNotes(report.notes);
+  job.SayNotes({HowToUndo(before)});
   if (invocation.config.Block(table) != nullptr) {
     job.SayNotes({"The next `tarn sync` brings back whatever its block in tarn.toml still names."});
   }
@@ -100,7 +105,7 @@ int RunDrop(const Invocation& invocation) {
 int RunCompact(const Invocation& invocation) {
   std::optional<std::chrono::microseconds> keep;
   if (const auto stated = invocation.options.Value("keep")) keep = ParseDuration(*stated);
-  const std::vector<std::string> all = TablesWithHistory(*Catalog::Open(invocation.lake));
+  const std::vector<std::string> all = TablesToCompact(*Catalog::Open(invocation.lake));
   Job job(invocation);
   job.ForEachTable(invocation.arguments.empty() ? all : invocation.arguments, [&](auto& table) {
     const MaintenanceReport report = CompactTable(job.lake(), table, keep);
@@ -113,16 +118,11 @@ int RunCompact(const Invocation& invocation) {
 int RunErase(const Invocation& invocation) {
   Catalog::Open(invocation.lake);
   Job job(invocation);
-  const MaintenanceReport report =
-      EraseRows(job.lake(), invocation.arguments[0], invocation.options.Values("where").at(0));
-  if (report.erased_rows == 0 && report.erased_from_versions == 0) {
-    job.Say(fmt::format("{}: no row of any snapshot matches", report.before.name));
-  } else {
-    job.Say(fmt::format("{}: erased {} from the current table, and rewrote {}; now {}",
-                        report.before.name, FormatCount(report.erased_rows, "row"),
-                        FormatCount(report.erased_from_versions, "snapshot"),
-                        DescribeContents(report.after)));
-  }
+  const bool dry_run = invocation.options.Flag("dry_run");
+  const MaintenanceReport report = EraseRows(job.lake(), invocation.arguments[0],
+                                             invocation.options.Values("where").at(0), dry_run);
+  job.Say(fmt::format("{}: {}", report.before.name, DescribeErasure(report, dry_run)));
+  job.SayNotes(report.notes);
   if (invocation.json) {
     job.ShowJson(ToJson(report)
                      .Add("erased_rows", report.erased_rows)
