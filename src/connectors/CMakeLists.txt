@@ -1,0 +1,1 @@
+tarn_library(connectors tarn_lake)
