@@ -115,9 +115,9 @@ void SqliteConnection::Execute(const std::string& sql) const {
 void SqliteConnection::Fail() const {
   ThrowIfInterrupted();
   const int code = sqlite3_extended_errcode(handle());
-  throw SqliteError(
-      Error(kind_, fmt::format("'{}': {}", path_, sqlite3_errmsg(handle()))).WithHint(HintFor(code)),
-      code);
+  throw SqliteError(Error(kind_, fmt::format("'{}': {}", path_, sqlite3_errmsg(handle())))
+                        .WithHint(HintFor(code)),
+                    code, sqlite3_errmsg(handle()));
 }
 
 SqliteTransaction::SqliteTransaction(const SqliteConnection& connection, const char* begin)

@@ -14,14 +14,17 @@ struct sqlite3_stmt;
 
 namespace tarn {
 
-// An Error that keeps libsqlite's extended result code.
+// An Error that keeps libsqlite's extended result code, and its own words.
 class SqliteError : public Error {
  public:
-  SqliteError(Error error, int code) : Error(std::move(error)), code_(code) {}
+  SqliteError(Error error, int code, std::string reason)
+      : Error(std::move(error)), code_(code), reason_(std::move(reason)) {}
   int code() const { return code_; }
+  const std::string& reason() const { return reason_; }
 
  private:
   int code_;
+  std::string reason_;
 };
 
 class SqliteConnection;

@@ -1,5 +1,6 @@
 #include "base/utf8.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -126,10 +127,21 @@ bool IsUtf8(std::string_view text) {
   return IsUtf8ByCharacter(text);
 }
 
+bool IsAscii(std::string_view text) {
+  using Block = std::array<uint64_t, 4>;
+  for (; text.size() >= sizeof(Block); text.remove_prefix(sizeof(Block))) {
+    Block block;
+    std::memcpy(block.data(), text.data(), sizeof block);
+    if (((block[0] | block[1] | block[2] | block[3]) & 0x8080'8080'8080'8080) != 0) return false;
+  }
+  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
+}
+
 void Utf16ToUtf8(std::string_view utf16, std::endian order, std::string& out) {
   const size_t high = order == std::endian::big ? 0 : 1;
   const auto unit = [&](size_t at) -> uint32_t {
-    return (static_cast<uint8_t>(utf16[at + high]) << 8) | static_cast<uint8_t>(utf16[at + 1 - high]);
+    return (static_cast<uint8_t>(utf16[at + high]) << 8) |
+           static_cast<uint8_t>(utf16[at + 1 - high]);
   };
   out.clear();
   for (size_t at = 0; at + 1 < utf16.size(); at += 2) {

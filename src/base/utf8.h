@@ -9,6 +9,8 @@ namespace tarn {
 // Whether `text` is well-formed UTF-8: no overlong form, surrogate or code past U+10FFFF.
 bool IsUtf8(std::string_view text);
 
+bool IsAscii(std::string_view text);
+
 // Whether `byte` can only stand inside a character. Strings laid end to end are each valid if the
 // whole is, and none starts with such a byte.
 constexpr bool IsContinuationByte(char byte) { return (byte & 0xc0) == 0x80; }

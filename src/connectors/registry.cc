@@ -20,7 +20,8 @@ std::string_view SchemeOf(std::string_view address) {
   if (end == std::string_view::npos) return {};
   const std::string_view scheme = address.substr(0, end);
   const bool is_name = std::ranges::all_of(scheme, [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("+-.:_").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("+-.:_").find(static_cast<char>(c)) != std::string_view::npos;
   });
   return is_name ? scheme : std::string_view();
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -11,8 +12,9 @@ namespace tarn::sqlite {
 
 Error DamagedError(std::string_view path, std::string_view detail) {
   return Error(ErrorKind::kSource, fmt::format("'{}' is corrupt: {}", path, detail))
-      .WithHint("check it with PRAGMA integrity_check; restore it from a backup, or use .recover "
-                "in the sqlite3 shell");
+      .WithHint(
+          "check it with PRAGMA integrity_check; restore it from a backup, or use .recover "
+          "in the sqlite3 shell");
 }
 
 FileHeader FileHeader::Read(const File& file) {
@@ -56,12 +58,12 @@ void FileHeader::CheckWhole(const File& file) const {
 PageFile::PageFile(const File& main, const FileHeader& header, PageNumber page_count, WalPages wal)
     : main_(&main), header_(header), page_count_(page_count), wal_(std::move(wal)) {}
 
-void PageFile::Read(PageNumber first, uint32_t count, char* out) const {
-  if (first == 0 || uint64_t{first} + count - 1 > page_count_) {
-    ThrowDamaged(first, "is referred to, but is not in the file");
-  }
+uint32_t PageFile::Read(PageNumber first, uint32_t count, char* out) const {
+  CheckExists(first);
+  count = std::min(count, page_count_ - first + 1);
   const size_t size = page_size();
-  const size_t in_main = main_->ReadAt(int64_t{first - 1} * page_size(), {out, count * size}) / size;
+  const size_t in_main =
+      main_->ReadAt(int64_t{first - 1} * page_size(), {out, count * size}) / size;
 
   // The main file may end before the pages that only the WAL holds.
   size_t filled = in_main;
@@ -73,7 +75,8 @@ void PageFile::Read(PageNumber first, uint32_t count, char* out) const {
     }
     if (index == filled) ++filled;
   }
-  if (filled < count) ThrowDamaged(first + filled, "lies past the end of the truncated file");
+  if (filled == 0) ThrowDamaged(first, "lies past the end of the truncated file");
+  return filled;
 }
 
 void PageFile::ThrowDamaged(PageNumber page, std::string_view problem) const {

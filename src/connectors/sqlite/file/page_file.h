@@ -58,8 +58,13 @@ class PageFile {
  public:
   PageFile(const File& main, const FileHeader& header, PageNumber page_count, WalPages wal);
 
-  // Reads `count` pages from `first` on. Throws kSource if the database has no such pages.
-  void Read(PageNumber first, uint32_t count, char* out) const;
+  // Reads up to `count` pages from `first` on, and returns how many there were. Throws kSource if
+  // there is not even one.
+  uint32_t Read(PageNumber first, uint32_t count, char* out) const;
+  void CheckExists(PageNumber page) const {
+    if (page == 0 || page > page_count_)
+      ThrowDamaged(page, "is referred to, but is not in the file");
+  }
 
   [[noreturn]] void ThrowDamaged(PageNumber page, std::string_view problem) const;
 

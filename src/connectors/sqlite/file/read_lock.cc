@@ -75,7 +75,8 @@ bool ReadLock::WriterActive() const { return WriteLocked(*database_, kReserved);
 
 void ReadLock::YieldToWritersAfter(std::chrono::microseconds patience) {
   try {
-    watcher_ = std::jthread([this, patience](const std::stop_token& stop) { Watch(stop, patience); });
+    watcher_ =
+        std::jthread([this, patience](const std::stop_token& stop) { Watch(stop, patience); });
   } catch (const std::system_error&) {
     // Shared hosts cap threads. A lock that nothing watches could hold a writer up for long.
     yielded_ = true;

@@ -25,8 +25,9 @@ std::string ResolveDatabasePath(const std::string& path) {
     throw SystemError("open", path, errno);
   }
   if (!S_ISREG(status.st_mode)) {
-    throw Error(ErrorKind::kSource, fmt::format("'{}' is {}, not a SQLite database", path,
-                                                S_ISDIR(status.st_mode) ? "a folder" : "a device or pipe"))
+    throw Error(ErrorKind::kSource,
+                fmt::format("'{}' is {}, not a SQLite database", path,
+                            S_ISDIR(status.st_mode) ? "a folder" : "a device or pipe"))
         .WithHint("give the path of the database file");
   }
   return resolved.data();
@@ -65,8 +66,13 @@ Snapshot::Snapshot(const std::string& path, Options options)
     copy_->CatchUp(*file_);
     Lock();
   }
-  UsesWal() ? OpenWithWal() : OpenWithJournal();
-  encoding_ = EncodingOf(db());
+  try {
+    UsesWal() ? OpenWithWal() : OpenWithJournal();
+    encoding_ = EncodingOf(db());
+  } catch (const SqliteError& error) {
+    throw Explain(error);
+  }
+  if (guard_ == Guard::kLock) lock_->YieldToWritersAfter(WriterPatience(state_.size));
 }
 
 Snapshot::~Snapshot() = default;
@@ -93,8 +99,9 @@ void Snapshot::CheckJournal() const {
   if (first_byte == 0 || header_.page_size == 0 || lock_->WriterActive()) return;
   throw Error(ErrorKind::kSource,
               fmt::format("'{}' holds part of a transaction whose writer crashed", path_))
-      .WithHint("tarn never writes to a source; SQLite rolls the transaction back when its own "
-                "program, or the sqlite3 shell, next reads it");
+      .WithHint(
+          "tarn never writes to a source; SQLite rolls the transaction back when its own "
+          "program, or the sqlite3 shell, next reads it");
 }
 
 void Snapshot::OpenWithJournal() {
@@ -109,7 +116,6 @@ void Snapshot::OpenWithJournal() {
   Connect("immutable=1");  // The lock makes it so.
   SetPages(*file_, {}, "");
   guard_ = Guard::kLock;
-  lock_->YieldToWritersAfter(WriterPatience(state_.size));
 }
 
 void Snapshot::OpenWithWal() {
@@ -154,6 +160,17 @@ void Snapshot::SetPages(const File& file, WalPages wal, std::string_view wal_tag
   if (!settled_) return;
   stamp_ = fmt::format("{}:{} {} {} {} {} {}", state_.device, state_.inode, state_.size,
                        state_.modified_ns, state_.changed_ns, header_.change_counter, wal_tag);
+}
+
+Error Snapshot::Explain(const SqliteError& error) const {
+  const int code = error.code() & 0xff;
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) return DamagedError(path_, error.reason());
+  std::string hint = error.hint();
+  if (error.reason().starts_with("no such module") || error.reason().starts_with("no such coll") ||
+      error.reason().find("function") != std::string::npos) {
+    hint = "tarn has only what SQLite has built in; leave out the table or column that needs more";
+  }
+  return Error(ErrorKind::kSource, fmt::format("'{}': {}", path_, error.reason())).WithHint(hint);
 }
 
 bool Snapshot::Lost() const {

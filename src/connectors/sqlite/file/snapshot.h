@@ -43,6 +43,9 @@ class Snapshot {
   // is sound; after that, reads give arbitrary bytes or errors. Any thread may call.
   bool Lost() const;
 
+  // An error of db() in a user's terms, with the database's own path.
+  Error Explain(const SqliteError& error) const;
+
  private:
   // What keeps the state in place.
   enum class Guard : uint8_t {

@@ -1,0 +1,261 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <string>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/units.h"
+#include "connectors/sqlite/scan/btree.h"
+#include "connectors/sqlite/scan/overflow_reader.h"
+#include "connectors/sqlite/scan/record_decoder.h"
+#include "connectors/sqlite/scan/scanner.h"
+
+namespace tarn::sqlite {
+namespace {
+
+constexpr size_t kReadSize = 128 << 10;
+constexpr int64_t kShareSize = 4 << 20;
+constexpr size_t kSampledPages = 16;
+// So that a value fits the 32-bit offsets of Arrow and Parquet, even once it is UTF-8.
+constexpr uint64_t kLongestRecord = 1 << 30;
+
+// The pages that share a fingerprint with `page`. Ranges widen along the file, so that a small
+// database has fine ones and a large one not too many. Lakes store these.
+Interval RangeAround(PageNumber page, uint32_t page_size) {
+  const int64_t width = std::clamp(std::bit_floor(page) / 512, 1U, (256U << 10) / page_size);
+  const Position first = page & -width;
+  return {.first = first, .last = first + width - 1};
+}
+
+// Sorts `ranges`, and sums the parts of each.
+void AddUp(std::vector<Range>& ranges) {
+  std::ranges::sort(ranges, {}, [](const Range& range) { return range.positions.first; });
+  size_t count = 0;
+  for (const Range& range : ranges) {
+    if (count > 0 && ranges[count - 1].positions == range.positions) {
+      ranges[count - 1].fingerprint += range.fingerprint;
+    } else {
+      ranges[count++] = range;
+    }
+  }
+  ranges.resize(count);
+}
+
+// One thread's passes over pages that hold rows.
+class PageWorker {
+ public:
+  PageWorker(const Tree& tree, const RecordDecoder& decoder)
+      : tree_(tree),
+        decoder_(decoder),
+        buffer_(kReadSize + kPadding, 0),
+        overflow_(*tree.file),
+        block_(decoder.MakeBlock()) {}
+
+  // Hashes the pages and, unless `sink` is null, decodes them.
+  std::vector<Range> Scan(std::span<const PageNumber> pages, const Scanner::Sink* sink) {
+    const uint32_t page_size = tree_.file->page_size();
+    std::vector<Range> ranges;
+    block_.Clear();
+    while (!pages.empty()) {
+      const size_t count = std::min(pages.size(), kReadSize / page_size);
+      Load(pages.first(count));
+      for (size_t i = 0; i < count; ++i) {
+        const char* const bytes = &buffer_[i * page_size];
+        uint64_t hash = Hash64({bytes, tree_.file->usable_size()}, pages[i]);
+        const TreePage page = View(pages[i], bytes);
+        sink != nullptr ? DecodeRows(page, pages[i], hash, *sink) : HashOverflow(page, hash);
+
+        const Interval positions = RangeAround(pages[i], page_size);
+        if (ranges.empty() || ranges.back().positions != positions) ranges.push_back({positions});
+        ranges.back().fingerprint += hash;
+      }
+      if (sink != nullptr) Deliver(*sink);  // Its values point into the buffer.
+      pages = pages.subspan(count);
+    }
+    AddUp(ranges);
+    return ranges;
+  }
+
+  // The bytes of a page and of its overflow.
+  int64_t Weigh(PageNumber number) {
+    Load({&number, 1});
+    const TreePage page = View(number, buffer_.data());
+    int64_t bytes = tree_.file->page_size();
+    for (uint32_t i = 0; i < page.cell_count(); ++i) {
+      const Cell cell = page.CellAt(i);
+      bytes += static_cast<int64_t>(cell.size - cell.local.size());
+    }
+    return bytes;
+  }
+
+ private:
+  void Load(std::span<const PageNumber> pages) {
+    for (size_t start = 0; start < pages.size();) {
+      uint32_t run = 1;
+      while (start + run < pages.size() && pages[start + run] == pages[start] + run) ++run;
+      start += tree_.file->Read(pages[start], run, &buffer_[start * tree_.file->page_size()]);
+    }
+  }
+
+  TreePage View(PageNumber number, const char* bytes) const {
+    const bool leaf = tree_.has_rowid || !std::ranges::binary_search(tree_.interior_pages, number);
+    return {tree_, number, bytes, leaf};
+  }
+
+  void HashOverflow(const TreePage& page, uint64_t& hash) {
+    if (!page.HasOverflow()) return;
+    for (uint32_t i = 0; i < page.cell_count(); ++i) {
+      const Cell cell = page.CellAt(i);
+      if (cell.Overflows()) overflow_.Read(cell, hash, nullptr);
+    }
+  }
+
+  void DecodeRows(const TreePage& page, PageNumber number, uint64_t& hash,
+                  const Scanner::Sink& sink) {
+    int64_t last_rowid = 0;
+    for (uint32_t i = 0; i < page.cell_count(); ++i) {
+      if (block_.Full()) Deliver(sink);
+      const Cell cell = page.CellAt(i);
+      if (cell.rowid <= last_rowid && i > 0 && tree_.has_rowid) {
+        page.ThrowDamaged("has its rows out of order");
+      }
+      last_rowid = cell.rowid;
+      const std::string_view record = cell.Overflows() ? Assemble(cell, number, hash) : cell.local;
+      if (!decoder_.Decode(record, block_.AddRow(number, cell.rowid), block_.arena())) {
+        page.ThrowDamaged("has a malformed row");
+      }
+    }
+  }
+
+  std::string_view Assemble(const Cell& cell, PageNumber number, uint64_t& hash) {
+    if (cell.size > kLongestRecord) {
+      throw Error(ErrorKind::kSource,
+                  fmt::format("a row on page {} has {}, and tarn reads none over {}", number,
+                              FormatSize(cell.size), FormatSize(kLongestRecord)))
+          .WithHint("leave the row or its long column out with --query");
+    }
+    char* const record = block_.arena().Allocate(cell.size);
+    overflow_.Read(cell, hash, record);
+    return {record, cell.size};
+  }
+
+  void Deliver(const Scanner::Sink& sink) {
+    decoder_.Finish(block_);
+    sink(block_);
+    block_.Clear();
+  }
+
+  const Tree& tree_;
+  const RecordDecoder& decoder_;
+  std::string buffer_;
+  OverflowReader overflow_;
+  RowBlock block_;
+};
+
+class PageScanner final : public Scanner {
+ public:
+  PageScanner(const Snapshot& snapshot, const Relation& relation, int threads)
+      : snapshot_(snapshot), relation_(relation), workers_(threads) {}
+
+  bool Sample(const std::function<void(const RowBlock&)>& look) override {
+    Prepare();
+    const std::vector<PageNumber> pages = SpreadPages(std::min(kSampledPages, PagesPerShare()));
+    Scan({.pages = pages}, 0, look);
+    return pages.size() == tree_.row_pages.size();
+  }
+
+  std::optional<std::vector<Range>> Fingerprint() override {
+    Prepare();
+    // Order does not matter here, and the file's own makes for long reads.
+    std::vector<PageNumber> pages = tree_.row_pages;
+    if (!std::ranges::is_sorted(pages)) std::ranges::sort(pages);
+    const std::vector<Share> shares = Divide(pages);
+    std::vector<std::vector<Range>> parts(shares.size());
+    ParallelFor(shares.size(), std::ssize(workers_), [&](size_t share, int worker) {
+      if (snapshot_.Lost()) throw StateLost();
+      parts[share] = Worker(worker).Scan(shares[share].pages, nullptr);
+    });
+    std::vector<Range> ranges;
+    for (const std::vector<Range>& part : parts)
+      ranges.insert(ranges.end(), part.begin(), part.end());
+    AddUp(ranges);
+    return ranges;
+  }
+
+  std::vector<Share> Split(std::optional<std::span<const Range>> ranges) override {
+    Prepare();
+    if (!ranges) return Divide(tree_.row_pages);
+    std::vector<bool> wanted(size_t{tree_.file->page_count()} + 1);
+    for (const Range& range : *ranges) {
+      const Position last = std::min<Position>(range.positions.last, tree_.file->page_count());
+      for (Position page = std::max<Position>(range.positions.first, 1); page <= last; ++page) {
+        wanted[page] = true;
+      }
+    }
+    std::vector<PageNumber> pages = tree_.row_pages;
+    std::erase_if(pages, [&](PageNumber page) { return !wanted[page]; });
+    return Divide(pages);
+  }
+
+  std::vector<Range> Scan(const Share& share, int worker, const Sink& sink) override {
+    return Worker(worker).Scan(share.pages, &sink);
+  }
+
+ private:
+  // Not in the constructor, since a sync that finds its stamp unchanged needs none of this.
+  void Prepare() {
+    if (bytes_per_page_ != 0) return;
+    decoder_.emplace(relation_, snapshot_.encoding());
+    tree_ = Tree::Walk(*snapshot_.pages(), relation_.root_page, relation_.has_rowid);
+    const std::vector<PageNumber> pages = SpreadPages(kSampledPages);
+    int64_t bytes = 0;
+    for (const PageNumber page : pages) bytes += Worker(0).Weigh(page);
+    bytes_per_page_ = bytes / std::ssize(pages);
+  }
+
+  PageWorker& Worker(int worker) {
+    if (!workers_.at(worker)) workers_[worker] = std::make_unique<PageWorker>(tree_, *decoder_);
+    return *workers_[worker];
+  }
+
+  std::vector<PageNumber> SpreadPages(size_t most) const {
+    const std::vector<PageNumber>& all = tree_.row_pages;
+    std::vector<PageNumber> pages(std::min(most, all.size()));
+    for (size_t i = 0; i < pages.size(); ++i) pages[i] = all[i * all.size() / pages.size()];
+    return pages;
+  }
+
+  size_t PagesPerShare() const { return std::max<int64_t>(kShareSize / bytes_per_page_, 1); }
+
+  std::vector<Share> Divide(std::span<const PageNumber> pages) const {
+    std::vector<Share> shares;
+    while (!pages.empty()) {
+      const std::span part = pages.first(std::min(pages.size(), PagesPerShare()));
+      shares.push_back(
+          {.pages = {part.begin(), part.end()}, .bytes = std::ssize(part) * bytes_per_page_});
+      pages = pages.subspan(part.size());
+    }
+    return shares;
+  }
+
+  const Snapshot& snapshot_;
+  const Relation& relation_;
+  std::optional<RecordDecoder> decoder_;
+  Tree tree_;
+  int64_t bytes_per_page_ = 0;  // With overflow; an estimate.
+  std::vector<std::unique_ptr<PageWorker>> workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scanner> MakePageScanner(const Snapshot& snapshot, const Relation& relation,
+                                         int threads) {
+  const bool stored = std::ranges::all_of(
+      relation.columns, [](const RelationColumn& column) { return column.field.has_value(); });
+  if (snapshot.pages() == nullptr || relation.root_page == 0 || !stored) return nullptr;
+  return std::make_unique<PageScanner>(snapshot, relation, threads);
+}
+
+}  // namespace tarn::sqlite

@@ -1,0 +1,208 @@
+#include "connectors/sqlite/sqlite_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "base/parallel.h"
+#include "connectors/sqlite/scan/scanner.h"
+#include "connectors/sqlite/types/batch_builder.h"
+#include "connectors/sqlite/types/value_text.h"
+
+namespace tarn::sqlite {
+namespace {
+
+// Raise it when the same pages would give other rows or other fingerprints.
+constexpr int kReaderVersion = 1;
+
+class Reader final : public TableReader {
+ public:
+  Reader(std::shared_ptr<const Snapshot> snapshot, ReadRequest request, int threads,
+         std::atomic<bool>& state_lost)
+      : snapshot_(std::move(snapshot)),
+        request_(std::move(request)),
+        state_lost_(state_lost),
+        builders_(threads) {
+    Guard([&] { Open(); });
+  }
+
+  const std::vector<SourceColumn>& columns() const override { return columns_; }
+  PrimaryKey primary_key() const override { return relation_.key; }
+
+  std::string Meaning() const override {
+    const PageFile* const pages = snapshot_->pages();
+    std::string meaning = fmt::format("{} {} {} {:?} {:?}", static_cast<int>(snapshot_->encoding()),
+                                      pages != nullptr ? pages->page_size() : 0, by_page_,
+                                      relation_.definition, request_.timezone);
+    for (const RelationColumn& column : relation_.columns)
+      meaning += fmt::format("{:?}", column.name);
+    for (const auto& [name, type] : request_.types) meaning += fmt::format("{:?}={:?}", name, type);
+    return fmt::format("sqlite {} {}", kReaderVersion, WideHash(meaning).ToHex());
+  }
+
+  // A view or a query may depend on the time, or on chance.
+  std::optional<std::string> Stamp() override {
+    return relation_.root_page != 0 ? snapshot_->stamp() : std::nullopt;
+  }
+
+  std::optional<std::vector<Range>> Fingerprint(std::span<const Range> /*previous*/) override {
+    std::optional<std::vector<Range>> ranges;
+    Guard([&] { ranges = scanner_->Fingerprint(); });
+    return ranges;
+  }
+
+  std::vector<Slice> Plan() override { return PlanShares(std::nullopt); }
+  std::vector<Slice> Plan(std::span<const Range> ranges) override { return PlanShares(ranges); }
+
+  std::vector<Range> Read(const Slice& slice, int worker,
+                          const std::function<void(SourceBatch)>& sink) override {
+    std::unique_ptr<BatchBuilder>& builder = builders_.at(worker);
+    if (!builder) {
+      builder = std::make_unique<BatchBuilder>(
+          relation_, choices_,
+          BatchBuilder::Policy{.may_widen = !surveyed_, .keep_bad_rows = request_.keep_bad_rows});
+    }
+    if (!builder->Empty()) builder->Finish();  // Left by a call that threw.
+    const auto deliver = [&] {
+      ThrowIfInterrupted();
+      ThrowIfLost();
+      sink(builder->Finish());
+    };
+    std::vector<Range> ranges;
+    Guard([&] {
+      ranges = scanner_->Scan(shares_.at(slice.id), worker, [&](RowBlock& block) {
+        builder->Add(block);
+        if (builder->Full()) deliver();
+      });
+    });
+    if (!builder->Empty()) deliver();
+    return ranges;
+  }
+
+  void Survey() override {
+    std::vector<std::vector<Evidence>> by_worker(builders_.size(), NoEvidence());
+    Guard([&] {
+      const std::vector<Scanner::Share> shares = scanner_->Split(std::nullopt);
+      ParallelFor(shares.size(), std::ssize(builders_), [&](size_t share, int worker) {
+        ThrowIfLost();
+        scanner_->Scan(shares[share], worker,
+                       [&](const RowBlock& block) { Observe(block, share, by_worker[worker]); });
+      });
+    });
+    std::vector<Evidence> evidence = NoEvidence();
+    for (const std::vector<Evidence>& part : by_worker) {
+      for (size_t i = 0; i < evidence.size(); ++i) evidence[i].Merge(part[i]);
+    }
+    Decide(evidence, true);
+    surveyed_ = true;
+  }
+
+  std::vector<std::string> Notes() const override {
+    std::vector<std::string> notes;
+    for (size_t column = 0; column < choices_.size(); ++column) {
+      OutcomeCounts counts{};
+      for (const auto& builder : builders_) {
+        for (size_t i = 0; builder && i < counts.size(); ++i)
+          counts[i] += builder->counts(column)[i];
+      }
+      std::ranges::move(choices_[column].Notes(counts), std::back_inserter(notes));
+    }
+    return notes;
+  }
+
+ private:
+  void Open() {
+    const TimeZone zone = request_.timezone.empty() ? TimeZone() : TimeZone(request_.timezone);
+    relation_ = Relation::Describe(*snapshot_, request_);
+    for (const RelationColumn& column : relation_.columns) {
+      choices_.emplace_back(column, request_, zone);
+    }
+    if (!request_.plain_reader) {
+      scanner_ = MakePageScanner(*snapshot_, relation_, std::ssize(builders_));
+    }
+    by_page_ = scanner_ != nullptr;
+    if (!scanner_) scanner_ = MakeStatementScanner(*snapshot_, relation_);
+
+    // A few rows most often show the types, which saves a false start and a survey.
+    std::vector<Evidence> evidence = NoEvidence();
+    const bool complete =
+        std::ranges::any_of(choices_, &TypeChoice::IsFresh) &&
+        scanner_->Sample([&](const RowBlock& block) { Observe(block, 0, evidence); });
+    if (!Decide(evidence, complete)) Survey();
+  }
+
+  std::vector<Evidence> NoEvidence() const { return std::vector<Evidence>(choices_.size()); }
+
+  void Observe(const RowBlock& block, size_t share, std::vector<Evidence>& evidence) const {
+    const std::function name_row = [&](size_t row) { return DescribeRow(relation_, block, row); };
+    for (size_t i = 0; i < choices_.size(); ++i) {
+      choices_[i].Observe(block.Column(i), share, name_row, evidence[i]);
+    }
+  }
+
+  bool Decide(const std::vector<Evidence>& evidence, bool complete) {
+    for (std::unique_ptr<BatchBuilder>& builder : builders_) builder.reset();
+    columns_.clear();
+    bool settled = true;
+    for (size_t i = 0; i < choices_.size(); ++i) {
+      settled &= choices_[i].Decide(evidence[i], complete);
+      columns_.push_back(choices_[i].column());
+    }
+    return settled;
+  }
+
+  std::vector<Slice> PlanShares(std::optional<std::span<const Range>> ranges) {
+    Guard([&] { shares_ = scanner_->Split(ranges); });
+    std::vector<Slice> slices;
+    for (const Scanner::Share& share : shares_) {
+      slices.push_back({.id = slices.size(), .work = share.bytes});
+    }
+    return slices;
+  }
+
+  // Once the state is lost, neither results nor errors mean anything.
+  void Guard(const std::function<void()>& work) const {
+    try {
+      work();
+    } catch (const SqliteError& error) {
+      ThrowIfLost();
+      if (error.kind() != ErrorKind::kSource) throw;  // It came from the sink.
+      throw snapshot_->Explain(error);
+    } catch (...) {
+      ThrowIfLost();
+      throw;
+    }
+    ThrowIfLost();
+  }
+
+  void ThrowIfLost() const {
+    if (!snapshot_->Lost()) return;
+    state_lost_ = true;
+    throw StateLost();
+  }
+
+  std::shared_ptr<const Snapshot> snapshot_;
+  ReadRequest request_;
+  std::atomic<bool>& state_lost_;
+  Relation relation_;
+  std::unique_ptr<Scanner> scanner_;
+  bool by_page_ = false;
+  std::vector<Scanner::Share> shares_;
+  std::vector<TypeChoice> choices_;
+  std::vector<SourceColumn> columns_;
+  bool surveyed_ = false;
+  std::vector<std::unique_ptr<BatchBuilder>> builders_;  // One a worker.
+};
+
+}  // namespace
+
+std::unique_ptr<TableReader> OpenReader(std::shared_ptr<const Snapshot> snapshot,
+                                        const ReadRequest& request, int threads,
+                                        std::atomic<bool>& state_lost) {
+  return std::make_unique<Reader>(std::move(snapshot), request, threads, state_lost);
+}
+
+}  // namespace tarn::sqlite

@@ -1,0 +1,107 @@
+#include "connectors/sqlite/types/batch_builder.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cassert>
+#include <optional>
+#include <utility>
+
+#include "connectors/sqlite/types/json.h"
+#include "connectors/sqlite/types/value_text.h"
+#include "lake/arrow_types.h"
+
+namespace tarn::sqlite {
+namespace {
+
+// Small enough to reach the writer in the processor's cache, unless its arrays would be tiny.
+size_t BatchSize(size_t columns) { return std::clamp<size_t>(columns << 14, 1 << 20, 4 << 20); }
+
+}  // namespace
+
+BatchBuilder::BatchBuilder(const Relation& relation, std::span<const TypeChoice> choices,
+                           Policy policy)
+    : relation_(relation), choices_(choices), policy_(policy), counts_(choices.size()) {
+  std::vector<Column> fields;
+  for (const TypeChoice& choice : choices) {
+    columns_.push_back(choice.column());
+    fields.push_back({.name = choice.column().name, .type = choice.column().type});
+    builders_.emplace_back(choice.MakeConverter());
+  }
+  schema_ = ArrowSchema(fields);
+}
+
+void BatchBuilder::Add(RowBlock& block) {
+  if (!Stage(block)) {
+    RemoveBadRows(block);
+    const bool staged = Stage(block);
+    assert(staged);
+  }
+  for (size_t i = 0; i < builders_.size(); ++i) builders_[i].Commit(counts_[i]);
+  std::vector<Position>& positions = batch_.rows.positions;
+  positions.insert(positions.end(), block.positions().begin(), block.positions().end());
+}
+
+bool BatchBuilder::Stage(const RowBlock& block) {
+  for (size_t i = 0; i < builders_.size(); ++i) {
+    if (!builders_[i].Stage(block.Column(i))) return false;
+  }
+  return true;
+}
+
+void BatchBuilder::RemoveBadRows(RowBlock& block) {
+  std::vector<size_t> bad_rows;
+  for (size_t row = 0; row < block.rows(); ++row) {
+    std::optional<size_t> culprit;
+    for (size_t column = 0; column < builders_.size(); ++column) {
+      const Value& value = block.Column(column)[row];
+      if (builders_[column].converter().Convert(value) != Outcome::kMisfit) continue;
+      if (policy_.may_widen && choices_[column].CouldHold(value)) throw TypeMisfit();
+      if (!culprit) culprit = column;
+    }
+    if (!culprit) continue;
+    Reject(block, row, *culprit);
+    bad_rows.push_back(row);
+  }
+  block.RemoveRows(bad_rows);
+}
+
+void BatchBuilder::Reject(const RowBlock& block, size_t row, size_t column) {
+  const Value& value = block.Column(column)[row];
+  const TypeChoice::Refusal refusal = choices_[column].Refuse(value);
+  BadRow bad{.position = block.positions()[row],
+             .row = DescribeRow(relation_, block, row),
+             .column = columns_[column].name,
+             .reason = DescribeValue(value) + " " + refusal.reason};
+  if (!policy_.keep_bad_rows) {
+    throw Error(ErrorKind::kData, fmt::format("column '{}' in {} of {}: {}", bad.column, bad.row,
+                                              relation_.label, bad.reason))
+        .WithHint(fmt::format("correct the value, change the column's type with {}, or set such "
+                              "rows aside with --bad-rows keep",
+                              refusal.fix));
+  }
+  bad.data = RowAsJson(columns_, block, row);
+  bad_bytes_ += sizeof bad + bad.data.size();
+  batch_.bad_rows.push_back(std::move(bad));
+}
+
+bool BatchBuilder::Full() const {
+  size_t bytes = bad_bytes_;
+  for (const ColumnBuilder& builder : builders_) bytes += builder.committed_bytes();
+  return bytes >= BatchSize(builders_.size()) ||
+         batch_.rows.positions.size() * sizeof(Position) >= BatchSize(1);
+}
+
+SourceBatch BatchBuilder::Finish() {
+  arrow::ArrayDataVector arrays;
+  for (ColumnBuilder& builder : builders_) arrays.push_back(builder.Finish());
+  SourceBatch batch = std::exchange(batch_, {});
+  const size_t rows = batch.rows.positions.size();
+  batch.rows.values = arrow::RecordBatch::Make(schema_, rows, std::move(arrays));
+  batch_.rows.positions.reserve(rows + (rows / 8));
+  bad_bytes_ = 0;
+  return batch;
+}
+
+}  // namespace tarn::sqlite

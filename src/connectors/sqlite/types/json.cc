@@ -1,0 +1,40 @@
+#include "connectors/sqlite/types/json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/utf8.h"
+#include "connectors/sqlite/types/numbers.h"
+#include "connectors/sqlite/types/value_text.h"
+
+namespace tarn::sqlite {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json ToJson(const Value& value) {
+  if (value.kind == Kind::kNull) return nullptr;
+  if (value.kind == Kind::kInteger) return value.integer();
+  if (value.kind == Kind::kReal) {
+    return std::isinf(value.real()) ? Json(NumberText(value)) : Json(value.real());
+  }
+  if (value.kind == Kind::kText && IsUtf8(value.bytes())) return value.bytes();
+  return Json::object({{"hex", Hex(value.bytes())}});
+}
+
+}  // namespace
+
+bool IsJson(std::string_view text) {
+  // The parser would stop at a NUL, and skip a byte order mark.
+  return text.find('\0') == std::string_view::npos && !text.starts_with("\xef\xbb\xbf") &&
+         Json::accept(text);
+}
+
+std::string RowAsJson(std::span<const SourceColumn> columns, const RowBlock& block, size_t row) {
+  Json object = Json::object();
+  for (size_t i = 0; i < columns.size(); ++i)
+    object[columns[i].name] = ToJson(block.Column(i)[row]);
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace tarn::sqlite

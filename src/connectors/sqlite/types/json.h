@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "connectors/source.h"
+#include "connectors/sqlite/row_block.h"
+
+namespace tarn::sqlite {
+
+bool IsJson(std::string_view text);
+
+// For BadRow::data.
+std::string RowAsJson(std::span<const SourceColumn> columns, const RowBlock& block, size_t row);
+
+}  // namespace tarn::sqlite

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "connectors/source.h"
+#include "connectors/sqlite/relation.h"
+#include "connectors/sqlite/types/converter.h"
+
+namespace tarn::sqlite {
+
+// What some of a column's values say about its type.
+struct Evidence {
+  struct Witness {
+    size_t share = 0;  // The earliest is kept, so that threads do not change a report.
+    std::string text;  // "rowid 3 holds 1.5"
+  };
+
+  // A value for each set of candidates that was found to hold one, with a bit a candidate.
+  std::map<uint32_t, Witness> by_holders;
+  bool has_value = false;  // Other than NULL and empty text.
+  bool has_empty_text = false;
+  bool has_blob = false;
+
+  void Merge(const Evidence& other);
+};
+
+// Settles a column's type: the first of some candidates, from narrow to wide, that holds every
+// value exactly. Its const methods are thread-safe.
+class TypeChoice {
+ public:
+  // Throws kUsage for an unknown --type.
+  TypeChoice(const RelationColumn& column, const ReadRequest& request, TimeZone zone);
+
+  const SourceColumn& column() const { return column_; }
+  Converter MakeConverter() const;
+
+  // Whether nothing but the declaration speaks for the present type.
+  bool IsFresh() const { return fresh_; }
+  // Whether a misfit should lead to a wider type, and not to a bad row.
+  bool CouldHold(const Value& value) const { return Holders(value) != 0; }
+
+  // `name_row` names one of the rows of `values`, which are in the given share of the table.
+  void Observe(RowBlock::ColumnView values, size_t share,
+               const std::function<std::string(size_t)>& name_row, Evidence& evidence) const;
+  // Returns false if evidence that is not `complete` cannot settle it.
+  bool Decide(const Evidence& evidence, bool complete);
+
+  // Sentences for the report.
+  std::vector<std::string> Notes(const OutcomeCounts& counts) const;
+
+  struct Refusal {
+    std::string reason;  // "is not a DOUBLE"
+    std::string fix;     // The --type that would take the value.
+  };
+  Refusal Refuse(const Value& misfit) const;
+
+ private:
+  uint32_t Holders(const Value& value) const;
+  std::string Justify(const Evidence& evidence) const;
+  std::string DecisionNote() const;
+  bool HoldsTimesAsNumbers() const;
+
+  SourceColumn column_;
+  TimeZone zone_;
+  std::string zone_name_;
+  std::vector<Target> candidates_;
+  size_t choice_ = 0;
+  bool fresh_ = false;
+  bool untyped_ = false;  // Its declaration names no type that tarn knows.
+  bool declares_time_ = false;
+  std::string reason_;  // Why no earlier candidate will do.
+};
+
+}  // namespace tarn::sqlite
