@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <chrono>
 
 namespace tarn {
@@ -37,6 +38,19 @@ std::string FormatDate(int64_t days) {
   const CivilDate date = DateOfDay(days);
   return fmt::format("{:04}-{:02}-{:02}{}", date.year > 0 ? date.year : 1 - date.year, date.month,
                      date.day, date.year > 0 ? "" : " (BC)");
+}
+
+std::optional<int64_t> ParseDate(std::string_view text) {
+  CivilDate date = {};
+  const char* next = std::to_address(text.begin());
+  const char* const end = std::to_address(text.end());
+  for (int32_t* part : {&date.year, &date.month, &date.day}) {
+    next = std::from_chars(next, end, *part).ptr;
+    if (next != end) ++next;
+  }
+  if (text.ends_with("(BC)")) date.year = 1 - date.year;
+  const int64_t days = DayOfDate(date);
+  return FormatDate(days) == text ? std::optional(days) : std::nullopt;
 }
 
 std::string FormatTimeOfDay(int64_t micros) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace tarn {
 
@@ -29,5 +31,8 @@ int64_t DayOfDate(CivilDate date);
 std::string FormatDate(int64_t days);
 std::string FormatTimeOfDay(int64_t micros);
 std::string FormatTimestamp(int64_t micros);
+
+// Reads just what FormatDate writes.
+std::optional<int64_t> ParseDate(std::string_view text);
 
 }  // namespace tarn

@@ -84,11 +84,15 @@ size_t File::ReadAt(int64_t offset, std::span<char> buffer) const {
   return done;
 }
 
-std::string File::ReadExactly(int64_t offset, size_t size) const {
-  std::string bytes(size, '\0');
-  if (ReadAt(offset, bytes) != size) {
+void File::ReadExactly(int64_t offset, std::span<char> buffer) const {
+  if (ReadAt(offset, buffer) != buffer.size()) {
     throw Error(ErrorKind::kIo, fmt::format("'{}' is shorter than it should be", path_));
   }
+}
+
+std::string File::ReadExactly(int64_t offset, size_t size) const {
+  std::string bytes(size, '\0');
+  ReadExactly(offset, bytes);
   return bytes;
 }
 
@@ -117,6 +121,15 @@ int64_t File::Size() const {
   struct stat status = {};
   if (fstat(descriptor_, &status) != 0) throw SystemError("inspect", path_, errno);
   return status.st_size;
+}
+
+void File::Discard(int64_t offset, int64_t size) const {
+  constexpr int64_t kUnit = 16384;
+  const int64_t start = (offset + kUnit - 1) / kUnit * kUnit;
+  const int64_t end = (offset + size) / kUnit * kUnit;
+  if (end > start) {
+    fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start, end - start);
+  }
 }
 
 void File::LockShared(int64_t start, int64_t end) const {

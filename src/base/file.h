@@ -26,12 +26,15 @@ class File {
 
   // Fills `buffer` unless the file ends first, and returns the number of bytes read.
   size_t ReadAt(int64_t offset, std::span<char> buffer) const;
-  // Throws if the file ends first.
+  // These throw if the file ends first.
+  void ReadExactly(int64_t offset, std::span<char> buffer) const;
   std::string ReadExactly(int64_t offset, size_t size) const;
   // From the current offset, so that it serves pipes too.
   std::string ReadToEnd() const;
   void WriteAt(int64_t offset, std::string_view bytes) const;
   int64_t Size() const;
+  // Gives the disk space of bytes that will not be read again back, where that is worth a call.
+  void Discard(int64_t offset, int64_t size) const;
 
   // Advisory locks on bytes [start, end). They belong to this File, not to the process.
   void LockShared(int64_t start, int64_t end) const;

@@ -1,0 +1,100 @@
+#include "lake/data_file_reader.h"
+
+#include <arrow/io/file.h>
+#include <arrow/table.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <parquet/arrow/reader.h>
+
+#include <utility>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "lake/arrow_types.h"
+#include "lake/value_text.h"
+
+namespace tarn {
+
+template <typename Action>
+auto DataFileReader::Guarded(Action action) const {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    throw Error(ErrorKind::kLake, fmt::format("cannot read '{}': {}", path_, error.what()))
+        .WithHint("`tarn verify` lists damaged files, and a sync with --full writes them again");
+  }
+}
+
+DataFileReader::DataFileReader(std::string path, const TableLayout& layout,
+                               PartitionValues partition)
+    : path_(std::move(path)), layout_(layout), partition_(std::move(partition)) {
+  Guarded([&] {
+    file_ = Unwrap(arrow::io::ReadableFile::Open(path_));
+    parquet::ArrowReaderProperties properties;
+    properties.set_pre_buffer(false);  // It would start threads of its own.
+    properties.set_arrow_extensions_enabled(false);
+    reader_ = Unwrap(parquet::arrow::FileReader::Make(
+        arrow::default_memory_pool(), parquet::ParquetFileReader::Open(file_), properties));
+  });
+}
+
+DataFileReader::~DataFileReader() = default;
+
+int DataFileReader::row_groups() const { return reader_->num_row_groups(); }
+
+std::shared_ptr<arrow::RecordBatch> DataFileReader::ReadStored(int group) {
+  return Guarded([&] { return Unwrap(Unwrap(reader_->ReadRowGroup(group))->CombineChunksToBatch()); });
+}
+
+std::shared_ptr<arrow::RecordBatch> DataFileReader::Read(int group) {
+  const std::shared_ptr<arrow::RecordBatch> stored = ReadStored(group);
+  arrow::ArrayVector columns(layout_.columns.size());
+  for (size_t i = 0; i < partition_.size(); ++i) {
+    const size_t key = layout_.partition_keys[i];
+    columns[key] = RepeatValue(layout_.columns[key].type, partition_[i], stored->num_rows());
+  }
+  return Guarded([&] {
+    size_t next = 0;
+    for (auto& column : columns) {
+      if (!column) column = stored->columns().at(next++);
+    }
+    auto batch = arrow::RecordBatch::Make(ArrowSchema(layout_.columns), stored->num_rows(), columns);
+    Check(batch->Validate());
+    return batch;
+  });
+}
+
+std::optional<RowGroup> DataFileReader::ReadEncoded(int group, const Compression& compression) {
+  return Guarded([&]() -> std::optional<RowGroup> {
+    const auto metadata = reader_->parquet_reader()->metadata()->RowGroup(group);
+    const auto first = metadata->ColumnChunk(0);
+    if (first->compression() != compression.codec) return std::nullopt;
+    RowGroup encoded{.rows = metadata->num_rows()};
+    int64_t size = 0;
+    for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
+      size += encoded.chunks.emplace_back(Chunk::FromMetadata(*metadata->ColumnChunk(leaf))).bytes;
+    }
+    encoded.bytes =
+        Unwrap(file_->ReadAt(first->data_page_offset() - encoded.chunks[0].dictionary_bytes, size));
+    if (encoded.bytes->size() != size) Check(arrow::Status::IOError("it is cut short"));
+    return encoded;
+  });
+}
+
+int64_t DataFileReader::UncompressedBytes(int group) const {
+  return reader_->parquet_reader()->metadata()->RowGroup(group)->total_byte_size();
+}
+
+std::string HashFile(const std::string& path) {
+  const File file = File::Open(path, O_RDONLY);
+  Hasher hasher;
+  std::string buffer(size_t{256} << 10, '\0');
+  for (int64_t offset = 0;; offset += std::ssize(buffer)) {
+    const size_t size = file.ReadAt(offset, buffer);
+    hasher.Add(std::string_view(buffer).substr(0, size));
+    if (size < buffer.size()) return hasher.Result().ToHex();
+  }
+}
+
+}  // namespace tarn

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "catalog/table.h"
+#include "lake/parquet/compression.h"
+#include "lake/parquet/row_group.h"
+
+namespace parquet::arrow {
+class FileReader;
+}
+
+namespace tarn {
+
+// Reads one of tarn's own data files. Failures throw kLake and name the file. Not thread-safe.
+class DataFileReader {
+ public:
+  // `path` is the file itself or its published link. `layout` must outlive the reader.
+  DataFileReader(std::string path, const TableLayout& layout, PartitionValues partition);
+  DataFileReader(const DataFileReader&) = delete;
+  DataFileReader& operator=(const DataFileReader&) = delete;
+  ~DataFileReader();
+
+  int row_groups() const;
+
+  // A row group with all of the layout's columns, or with only those that the file holds.
+  std::shared_ptr<arrow::RecordBatch> Read(int group);
+  std::shared_ptr<arrow::RecordBatch> ReadStored(int group);
+
+  // A row group as it is encoded, unless it was compressed in another way.
+  std::optional<RowGroup> ReadEncoded(int group, const Compression& compression);
+  // About how much memory it takes once decoded.
+  int64_t UncompressedBytes(int group) const;
+
+ private:
+  template <typename Action>
+  auto Guarded(Action action) const;
+
+  std::string path_;
+  const TableLayout& layout_;
+  PartitionValues partition_;
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
+};
+
+// WideHash of a whole file, as DataFile::hash has it.
+std::string HashFile(const std::string& path);
+
+}  // namespace tarn

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <arrow/util/type_fwd.h>
+
+#include <string_view>
+
+namespace tarn {
+
+struct Compression {
+  arrow::Compression::type codec = arrow::Compression::ZSTD;
+  int level = 1;
+
+  // Reads CODEC[:LEVEL]. Throws kUsage.
+  static Compression Parse(std::string_view text);
+};
+
+}  // namespace tarn

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "base/file.h"
+#include "base/file_system.h"
+#include "base/resources.h"
+#include "lake/lake.h"
+#include "lake/pack.h"
+
+namespace tarn {
+
+// Where one table's new files are written before a commit. What no commit lists is swept away
+// later. Any thread may use it.
+struct Stage {
+  Stage(const Lake& lake, const std::string& table)
+      : file_system(lake.file_system()),
+        resources(lake.resources()),
+        data_folder(lake.paths().Data(table)),
+        positions_folder(lake.paths().Positions(table)),
+        scratch_folder(lake.paths().Scratch(table)),
+        pack(file_system, positions_folder) {}
+
+  std::string PathOf(const std::string& data_path) const { return JoinPath(data_folder, data_path); }
+
+  FileSystem& file_system;
+  const Resources resources;
+  const std::string data_folder;
+  const std::string positions_folder;
+  const std::string scratch_folder;
+  PackWriter pack;
+};
+
+}  // namespace tarn

@@ -1,0 +1,186 @@
+#include "lake/table_writer.h"
+
+#include <arrow/record_batch.h>
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "base/interrupt.h"
+#include "base/parallel.h"
+#include "lake/partition_buffers.h"
+
+namespace tarn {
+namespace {
+
+// More than this gains nothing over the spill file, which the system caches anyway.
+constexpr int64_t kMostBufferBytes = int64_t{256} << 20;
+
+// Every thread both reads and encodes: after each batch it does what jobs there are. That keeps
+// all busy, and stops reading from running ahead of writing.
+class TableWriter {
+ public:
+  TableWriter(Stage& stage, const FileFormat& format, PartitionFolders& folders,
+              const std::string& shard)
+      : stage_(stage),
+        format_(format),
+        buffer_bytes_(std::min(stage.resources.memory_bytes / 4, kMostBufferBytes)),
+        spill_(stage, format.stored_schema()),
+        buffers_(stage, format, folders, shard, buffer_bytes_) {}
+
+  std::vector<DataFile> Write(size_t slices, const SliceReader& read) {
+    const int threads = stage_.resources.threads;
+    Together(slices, [&](size_t slice, int worker) {
+      read(slice, worker, [&](Rows rows) { Add(slice, std::move(rows)); });
+      EndSlice(slice);
+    });
+    buffers_.Finish(jobs_);
+    Together(std::min<size_t>(threads, jobs_.size()), [&](size_t, int) {
+      Lock lock(mutex_);
+      RunJobs(lock);
+    });
+    return buffers_.TakeFiles();
+  }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+  using Job = PartitionBuffers::Job;
+
+  // Thrown in the other threads once one has failed.
+  struct Abandoned : std::exception {};
+
+  // The batches of a slice whose turn has not come.
+  struct Waiting {
+    std::vector<ScatteredRows> batches;
+    bool ended = false;
+  };
+
+  void Together(size_t count, const std::function<void(size_t, int)>& work) {
+    ParallelFor(count, stage_.resources.threads, [&](size_t index, int worker) {
+      try {
+        work(index, worker);
+      } catch (const Abandoned&) {
+        return;
+      } catch (...) {
+        const Lock lock(mutex_);
+        failed_ = true;
+        changed_.notify_all();
+        throw;
+      }
+    });
+  }
+
+  // An interrupt can keep the slice that a thread waits for from ever starting, so it looks up.
+  template <typename Ready>
+  void Wait(Lock& lock, Ready ready) {
+    while (!failed_ && !ready()) {
+      changed_.wait_for(lock, std::chrono::milliseconds(100));
+      ThrowIfInterrupted();
+    }
+    if (failed_) throw Abandoned();
+  }
+
+  void Add(size_t slice, Rows rows) {
+    ThrowIfInterrupted();
+    if (rows.positions.empty()) return;
+    ScatteredRows batch = Scatter(format_, std::move(rows));
+    Lock lock(mutex_);
+    waiting_bytes_ += batch.bytes;
+    waiting_[slice].batches.push_back(std::move(batch));
+    Advance();
+    const auto may_go_on = [&] { return slice == turn_ || waiting_bytes_ < buffer_bytes_ / 4; };
+    do {
+      Wait(lock, [&] { return may_go_on() || !jobs_.empty(); });
+      RunJobs(lock);
+    } while (!may_go_on());
+  }
+
+  void EndSlice(size_t slice) {
+    Lock lock(mutex_);
+    waiting_[slice].ended = true;
+    Advance();
+    RunJobs(lock);
+  }
+
+  // Buffers every batch whose turn has come.
+  void Advance() {
+    for (auto next = waiting_.begin(); next != waiting_.end() && next->first == turn_;) {
+      for (const ScatteredRows& batch : std::exchange(next->second.batches, {})) {
+        waiting_bytes_ -= batch.bytes;
+        buffers_.Add(batch, jobs_);
+      }
+      if (!next->second.ended) break;
+      next = waiting_.erase(next);
+      ++turn_;
+    }
+    changed_.notify_all();
+  }
+
+  void RunJobs(Lock& lock) {
+    while (!jobs_.empty() && !failed_) {
+      Job job = std::move(jobs_.front());
+      jobs_.pop_front();
+      lock.unlock();
+      ThrowIfInterrupted();
+      Run(job);
+      job.rows = {};
+      lock.lock();
+      ++job.output->turn;
+      changed_.notify_all();
+    }
+  }
+
+  // Jobs start in order, so the ones that this waits for are already running.
+  void WaitForTurn(const Job& job) {
+    Lock lock(mutex_);
+    Wait(lock, [&] { return job.output->turn == job.turn; });
+  }
+
+  void Run(Job& job) {
+    PartitionBuffers::Output& output = *job.output;
+    if (job.spills || job.takes_spilled) WaitForTurn(job);
+    if (job.spills) {
+      spill_.Append(output.spilled, job.rows);
+      return;
+    }
+    if (job.takes_spilled) {
+      RowRuns all = spill_.Take(output.spilled);
+      all.Append(job.rows);
+      job.rows = std::move(all);
+    }
+    if (job.rows.size() > 0) {
+      RowGroup group = EncodeRowGroup(format_, job.rows);
+      GroupPositions positions = StorePositions(stage_.pack, job.rows.Positions());
+      job.rows = {};
+      WaitForTurn(job);
+      output.writer.Append(std::move(group), std::move(positions));
+    } else {
+      WaitForTurn(job);
+    }
+    if (job.is_last) output.files = output.writer.Finish();
+  }
+
+  Stage& stage_;
+  const FileFormat& format_;
+  const int64_t buffer_bytes_;
+  Spill spill_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool failed_ = false;
+  size_t turn_ = 0;  // The slice whose batches go straight to the buffers.
+  std::map<size_t, Waiting> waiting_;
+  int64_t waiting_bytes_ = 0;
+  PartitionBuffers buffers_;
+  std::deque<Job> jobs_;
+};
+
+}  // namespace
+
+std::vector<DataFile> WriteFiles(Stage& stage, const FileFormat& format, PartitionFolders& folders,
+                                 const std::string& shard, size_t slices, const SliceReader& read) {
+  return TableWriter(stage, format, folders, shard).Write(slices, read);
+}
+
+}  // namespace tarn
