@@ -21,6 +21,8 @@ const char* HintFor(int error_number) {
     case ENOENT:
     case ENOTDIR:
       return "check the path";
+    case EFBIG:
+      return "raise the limit on the size of a file (ulimit -f), or use another file system";
     case EMFILE:
       return "raise the limit of open files with ulimit -n";
     default:

@@ -12,7 +12,7 @@
 
 namespace tarn {
 
-void ParallelFor(size_t count, int threads, const std::function<void(size_t, int)>& work) {
+void ParallelFor(size_t count, int threads, const std::function<void(size_t, int)>& work, OnInterrupt on_interrupt) {
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   std::exception_ptr failure;
@@ -21,7 +21,7 @@ void ParallelFor(size_t count, int threads, const std::function<void(size_t, int
   const auto run = [&](int worker) {
     for (size_t index = next++; index < count; index = next++) {
       try {
-        ThrowIfInterrupted();
+        if (on_interrupt == OnInterrupt::kStop) ThrowIfInterrupted();
         work(index, worker);
       } catch (...) {
         next = count;

@@ -68,7 +68,7 @@ std::shared_ptr<arrow::DataType> ArrowType(const DataType& type) {
   return arrow::map(ArrowType(type.children.at(0).type), ArrowType(type.children.at(1).type));
 }
 
-std::shared_ptr<arrow::Schema> ArrowSchema(std::span<const Column> columns) {
+std::shared_ptr<arrow::Schema> ArrowSchemaOf(std::span<const Column> columns) {
   return arrow::schema(ArrowFields(columns));
 }
 

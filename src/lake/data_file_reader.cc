@@ -1,11 +1,13 @@
 #include "lake/data_file_reader.h"
 
+#include <arrow/array/concatenate.h>
 #include <arrow/io/file.h>
 #include <arrow/table.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <parquet/arrow/reader.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -15,14 +17,21 @@
 #include "lake/value_text.h"
 
 namespace tarn {
+namespace {
+
+Error Unreadable(const std::string& path, std::string_view reason) {
+  return Error(ErrorKind::kLake, fmt::format("cannot read '{}': {}", path, reason))
+      .WithHint("`tarn verify` lists damaged files, and a sync with --full writes them again");
+}
+
+}  // namespace
 
 template <typename Action>
 auto DataFileReader::Guarded(Action action) const {
   try {
     return action();
   } catch (const std::exception& error) {
-    throw Error(ErrorKind::kLake, fmt::format("cannot read '{}': {}", path_, error.what()))
-        .WithHint("`tarn verify` lists damaged files, and a sync with --full writes them again");
+    throw Unreadable(path_, error.what());
   }
 }
 
@@ -59,9 +68,23 @@ std::shared_ptr<arrow::RecordBatch> DataFileReader::Read(int group) {
     for (auto& column : columns) {
       if (!column) column = stored->columns().at(next++);
     }
-    auto batch = arrow::RecordBatch::Make(ArrowSchema(layout_.columns), stored->num_rows(), columns);
+    auto batch = arrow::RecordBatch::Make(ArrowSchemaOf(layout_.columns), stored->num_rows(), columns);
     Check(batch->Validate());
     return batch;
+  });
+}
+
+std::shared_ptr<arrow::Array> DataFileReader::ReadColumn(int group, size_t column) {
+  return Guarded([&] {
+    const std::vector<size_t>& keys = layout_.partition_keys;
+    if (const auto key = std::ranges::find(keys, column); key != keys.end()) {
+      return RepeatValue(layout_.columns[column].type, partition_[key - keys.begin()],
+                         reader_->parquet_reader()->metadata()->RowGroup(group)->num_rows());
+    }
+    const auto field = static_cast<int>(column) - static_cast<int>(std::ranges::count_if(keys, [&](size_t key) { return key < column; }));
+    std::shared_ptr<arrow::ChunkedArray> chunks;
+    Check(reader_->RowGroup(group)->Column(field)->Read(&chunks));
+    return chunks->num_chunks() == 1 ? chunks->chunk(0) : Unwrap(arrow::Concatenate(chunks->chunks()));
   });
 }
 
@@ -82,8 +105,12 @@ std::optional<RowGroup> DataFileReader::ReadEncoded(int group, const Compression
   });
 }
 
-int64_t DataFileReader::UncompressedBytes(int group) const {
-  return reader_->parquet_reader()->metadata()->RowGroup(group)->total_byte_size();
+bool IsSound(const std::string& path, const DataFile& file) {
+  return PathExists(path) && HashFile(path) == file.hash;
+}
+
+void CheckSound(const std::string& path, const DataFile& file) {
+  if (!IsSound(path, file)) throw Unreadable(path, "it is missing or damaged");
 }
 
 std::string HashFile(const std::string& path) {

@@ -33,10 +33,11 @@ class DataFileReader {
   std::shared_ptr<arrow::RecordBatch> Read(int group);
   std::shared_ptr<arrow::RecordBatch> ReadStored(int group);
 
+  // One of the layout's columns.
+  std::shared_ptr<arrow::Array> ReadColumn(int group, size_t column);
+
   // A row group as it is encoded, unless it was compressed in another way.
   std::optional<RowGroup> ReadEncoded(int group, const Compression& compression);
-  // About how much memory it takes once decoded.
-  int64_t UncompressedBytes(int group) const;
 
  private:
   template <typename Action>
@@ -51,5 +52,9 @@ class DataFileReader {
 
 // WideHash of a whole file, as DataFile::hash has it.
 std::string HashFile(const std::string& path);
+
+// Whether `path` holds the bytes that were committed as `file`. CheckSound throws kLake if not.
+bool IsSound(const std::string& path, const DataFile& file);
+void CheckSound(const std::string& path, const DataFile& file);
 
 }  // namespace tarn

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -36,12 +37,15 @@ inline uint64_t DictionaryHash(const PrefixedText& value) {
   return value.text.size() <= 8 ? DictionaryHash(value.prefix) : Hash64(value.text);
 }
 
+// The most that a Dictionary of hashes takes for each.
+inline constexpr int64_t kDictionaryEntryBytes = 96;
+
 // Numbers distinct values from 0, in the order that they first come.
 template <typename Value>
 class Dictionary {
  public:
   uint32_t Add(const Value& value) {
-    uint32_t& slot = SlotOf(value);
+    uint32_t& slot = slots_[IndexOf(value)];
     if (slot != 0) return slot - 1;
     values_.push_back(value);
     slot = static_cast<uint32_t>(values_.size());
@@ -49,21 +53,26 @@ class Dictionary {
     return static_cast<uint32_t>(values_.size() - 1);
   }
 
+  std::optional<uint32_t> Find(const Value& value) const {
+    const uint32_t slot = slots_[IndexOf(value)];
+    return slot == 0 ? std::nullopt : std::optional(slot - 1);
+  }
+
   const std::vector<Value>& values() const { return values_; }
 
  private:
-  uint32_t& SlotOf(const Value& value) {
+  size_t IndexOf(const Value& value) const {
     size_t index = DictionaryHash(value) >> shift_;
     while (slots_[index] != 0 && !(values_[slots_[index] - 1] == value)) {
       index = (index + 1) & (slots_.size() - 1);
     }
-    return slots_[index];
+    return index;
   }
 
   void Grow() {
     shift_ -= 2;
     slots_.assign(slots_.size() * 4, 0);
-    for (uint32_t number = 0; const Value& value : values_) SlotOf(value) = ++number;
+    for (uint32_t number = 0; const Value& value : values_) slots_[IndexOf(value)] = ++number;
   }
 
   int shift_ = 54;

@@ -154,10 +154,14 @@ std::shared_ptr<arrow::Array> TakeRows(const arrow::Array& array, std::span<cons
   return arrow::MakeArray(arrow::ArrayData::Make(data.type, std::ssize(rows), std::move(buffers)));
 }
 
-Rows TakeRows(const Rows& from, std::span<const uint32_t> rows) {
+std::shared_ptr<arrow::RecordBatch> TakeRows(const arrow::RecordBatch& batch, std::span<const uint32_t> rows) {
   arrow::ArrayVector columns;
-  for (const auto& column : from.values->columns()) columns.push_back(TakeRows(*column, rows));
-  Rows taken{.values = arrow::RecordBatch::Make(from.values->schema(), std::ssize(rows), columns),
+  for (const auto& column : batch.columns()) columns.push_back(TakeRows(*column, rows));
+  return arrow::RecordBatch::Make(batch.schema(), std::ssize(rows), columns);
+}
+
+Rows TakeRows(const Rows& from, std::span<const uint32_t> rows) {
+  Rows taken{.values = TakeRows(*from.values, rows),
              .positions = std::vector<Position>(rows.size())};
   for (size_t i = 0; i < rows.size(); ++i) taken.positions[i] = from.positions[rows[i]];
   return taken;

@@ -14,6 +14,7 @@
 namespace tarn {
 namespace {
 
+constexpr size_t kNameLength = 16;
 constexpr size_t kBufferBytes = size_t{1} << 20;
 
 std::string Compress(std::string_view record) {
@@ -44,7 +45,7 @@ PackEntry PackEntry::FromText(std::string_view text) {
 }
 
 PackWriter::PackWriter(FileSystem& file_system, std::string folder)
-    : file_system_(file_system), folder_(std::move(folder)), name_(UniqueName().substr(0, 16)) {}
+    : file_system_(file_system), folder_(std::move(folder)), name_(UniqueName().substr(0, kNameLength)) {}
 
 PackEntry PackWriter::Add(std::string_view record) {
   const std::string frame = Compress(record);
@@ -66,6 +67,12 @@ void PackWriter::WriteBuffer() {
   file_system_.Write(JoinPath(folder_, name_), written_, buffer_);
   written_ += std::ssize(buffer_);
   buffer_.clear();
+}
+
+void AddNamedPacks(std::string_view text, std::unordered_set<std::string>& packs) {
+  for (size_t at = text.find('@', kNameLength); at != std::string_view::npos; at = text.find('@', at + 1)) {
+    packs.emplace(text.substr(at - kNameLength, kNameLength));
+  }
 }
 
 std::string ReadPackEntry(const std::string& folder, const PackEntry& entry) {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 #include "base/file_system.h"
 
@@ -42,6 +43,9 @@ class PackWriter {
 
 // Throws kLake if the record is missing or damaged.
 std::string ReadPackEntry(const std::string& folder, const PackEntry& entry);
+
+// Adds the pack of each entry that `text` spells out.
+void AddNamedPacks(std::string_view text, std::unordered_set<std::string>& packs);
 
 // Numbers inside records: seven bits to a byte, with small negative ones kept short by ZigZag.
 inline uint64_t ZigZag(int64_t number) {

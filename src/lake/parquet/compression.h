@@ -10,6 +10,8 @@ struct Compression {
   arrow::Compression::type codec = arrow::Compression::ZSTD;
   int level = 1;
 
+  bool operator==(const Compression& other) const = default;
+
   // Reads CODEC[:LEVEL]. Throws kUsage.
   static Compression Parse(std::string_view text);
 };

@@ -30,7 +30,7 @@ FileFormat::FileFormat(TableLayout layout, Compression compression)
     stored.push_back(layout_.columns[column]);
     annotated.push_back(AnnotatedField(stored.back(), ids[column]));
   }
-  stored_schema_ = ArrowSchema(stored);
+  stored_schema_ = ArrowSchemaOf(stored);
   const arrow::Schema schema(annotated);
   Check(parquet::arrow::ToParquetSchema(&schema, *properties_, &parquet_schema_));
 }

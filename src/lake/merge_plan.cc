@@ -1,0 +1,69 @@
+#include "lake/merge_plan.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace tarn {
+namespace {
+
+using Files = std::vector<const EditedFile*>;
+
+// What one commit rewrites only to leave each partition with one file.
+constexpr int64_t kTidyingBytes = int64_t{8} << 20;
+// Past this many files, a partition merges its smallest whatever that costs.
+constexpr size_t kMostFiles = 4;
+
+bool IsLarge(const EditedFile* file) { return file->file.bytes >= kFileBytes / 2; }
+bool IsChanged(const EditedFile* file) { return file->file.id == 0 || file->RemovedRows() > 0; }
+
+int64_t Bytes(const Files& files) {
+  int64_t bytes = 0;
+  for (const EditedFile* file : files) bytes += file->file.bytes;
+  return bytes;
+}
+
+// The changed files and, if there are too many, those of about their size. A row is then rewritten
+// only when its file grows by half, so the work for each row stays logarithmic.
+Files Nearby(const Files& small, int64_t& budget) {
+  Files picked;
+  Files others;
+  for (const EditedFile* file : small) (IsChanged(file) ? picked : others).push_back(file);
+  if (picked.empty()) return picked;
+  if (Bytes(others) <= budget) {
+    budget -= Bytes(others);
+    return small;
+  }
+  if (others.size() < kMostFiles) return picked;
+  std::ranges::sort(others, {}, [](const EditedFile* file) { return file->file.bytes; });
+  for (const EditedFile* file : others) {
+    if (file->file.bytes > 2 * Bytes(picked)) break;
+    picked.push_back(file);
+  }
+  std::ranges::sort(picked);
+  return picked;
+}
+
+}  // namespace
+
+std::vector<Files> PlanMerges(std::span<const EditedFile> files, Merging merging) {
+  std::vector<Files> sets;
+  std::map<std::pair<std::string, std::string>, Files> places;
+  for (const EditedFile& file : files) {
+    if (merging != Merging::kNone && !IsLarge(&file)) {
+      places[{file.file.shard, ParentPath(file.file.path)}].push_back(&file);
+    } else if (file.RemovedRows() > 0) {
+      sets.push_back({&file});
+    }
+  }
+  int64_t budget = kTidyingBytes;
+  for (const auto& [place, small] : places) {
+    Files picked = merging == Merging::kAll ? small : Nearby(small, budget);
+    if (picked.size() > 1 || (picked.size() == 1 && picked[0]->RemovedRows() > 0)) {
+      sets.push_back(std::move(picked));
+    }
+  }
+  return sets;
+}
+
+}  // namespace tarn

@@ -1,0 +1,158 @@
+#include "lake/rewrite.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "base/parallel.h"
+#include "lake/data_file_reader.h"
+#include "lake/gather.h"
+#include "lake/merge_plan.h"
+#include "lake/partition_writer.h"
+#include "lake/positions.h"
+
+namespace tarn {
+namespace {
+
+// A merge copies a row group of this size as it is, and joins smaller ones.
+constexpr int64_t kAmpleRows = 32'768;
+constexpr int64_t kAmpleBytes = int64_t{2} << 20;
+
+int64_t Bytes(const Piece& piece) { return piece.file->bytes / piece.file->rows * piece.positions.rows; }
+
+// REQUIRES: the piece loses no row.
+GroupPositions MovedPositions(Stage& stage, const Piece& piece) {
+  if (piece.edits.empty()) return piece.positions;
+  return StorePositions(stage.pack, ApplyEdits(stage, piece).positions);
+}
+
+// Pieces that one thread turns into row groups for one of the new files.
+struct Job {
+  size_t output = 0;
+  std::vector<Piece> pieces;
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  std::vector<std::pair<RowGroup, GroupPositions>> groups;
+};
+
+void PlanJobs(size_t output, std::span<const EditedFile* const> inputs, std::vector<Job>& jobs) {
+  bool last_is_open = false;
+  for (const EditedFile* input : inputs) {
+    for (Piece& piece : PiecesOf(*input)) {
+      const bool alone = inputs.size() == 1 || piece.positions.rows >= kAmpleRows ||
+                         Bytes(piece) >= kAmpleBytes;
+      if (alone || !last_is_open || jobs.back().rows + piece.positions.rows > kRowGroupRows ||
+          jobs.back().bytes >= 4 * kAmpleBytes) {
+        jobs.push_back({.output = output});
+      }
+      last_is_open = !alone;
+      jobs.back().rows += piece.positions.rows;
+      jobs.back().bytes += Bytes(piece);
+      jobs.back().pieces.push_back(std::move(piece));
+    }
+  }
+}
+
+void RunJob(Stage& stage, const FileFormat& format, Job& job) {
+  RowRuns rows;
+  int64_t bytes = 0;
+  const auto encode = [&] {
+    if (rows.size() == 0) return;
+    job.groups.emplace_back(EncodeRowGroup(format, rows), StorePositions(stage.pack, rows.Positions()));
+    rows = {};
+    bytes = 0;
+  };
+  for (const Piece& piece : job.pieces) {
+    DataFileReader reader(stage.PathOf(piece.file->path), format.layout(), piece.file->partition);
+    if (job.pieces.size() == 1 && !piece.LosesRows()) {
+      if (std::optional<RowGroup> copy = reader.ReadEncoded(piece.group, format.compression())) {
+        job.groups.emplace_back(std::move(*copy), MovedPositions(stage, piece));
+        return;
+      }
+    }
+    Survivors survivors = ApplyEdits(stage, piece);
+    if (survivors.rows.empty()) continue;
+    Rows kept = {.values = reader.ReadStored(piece.group)};
+    if (piece.LosesRows()) kept.values = TakeRows(*kept.values, survivors.rows);
+    kept.positions = std::move(survivors.positions);
+    bytes += SizeInMemory(kept);
+    rows.Append(std::move(kept));
+    if (bytes >= RowGroupBytes(stage.resources)) encode();
+  }
+  encode();
+}
+
+// Encodes as many jobs as memory allows on all threads, then appends them, and so on.
+std::vector<DataFile> WriteSets(Stage& stage, const FileFormat& format,
+                                std::span<const std::vector<const EditedFile*>> sets) {
+  std::vector<PartitionWriter> writers;
+  std::vector<Job> jobs;
+  for (const auto& set : sets) {
+    PlanJobs(writers.size(), set, jobs);
+    writers.emplace_back(stage, format, FilePlace::Of(set.front()->file));
+  }
+  const int threads = stage.resources.threads;
+  std::vector<std::vector<DataFile>> written(sets.size());
+  for (size_t first = 0, end = 0; first < jobs.size(); first = end) {
+    std::vector<size_t> starts;  // Of each output's jobs.
+    for (int64_t bytes = 0; end < jobs.size() && bytes < RowGroupBytes(stage.resources) * threads; ++end) {
+      if (end == first || jobs[end].output != jobs[end - 1].output) starts.push_back(end);
+      bytes += jobs[end].bytes;
+    }
+    starts.push_back(end);
+    ParallelFor(end - first, threads, [&](size_t i, int) { RunJob(stage, format, jobs[first + i]); });
+    ParallelFor(starts.size() - 1, threads, [&](size_t i, int) {
+      const size_t output = jobs[starts[i]].output;
+      const size_t next = starts[i + 1];
+      for (size_t job = starts[i]; job < next; ++job) {
+        for (auto& [group, positions] : std::exchange(jobs[job].groups, {})) {
+          writers[output].Append(std::move(group), std::move(positions));
+        }
+      }
+      if (next == jobs.size() || jobs[next].output != output) written[output] = writers[output].Finish();
+    });
+  }
+  std::vector<DataFile> files;
+  for (auto& some : written) std::ranges::move(some, std::back_inserter(files));
+  return files;
+}
+
+// The copy of a damaged file would get a sound hash, and hide the damage for good.
+void CheckInputs(const Stage& stage, const std::unordered_set<const EditedFile*>& inputs) {
+  const std::vector<const EditedFile*> list(inputs.begin(), inputs.end());
+  ParallelFor(list.size(), stage.resources.threads, [&](size_t i, int) {
+    const DataFile& file = list[i]->file;
+    if (file.id != 0) CheckSound(stage.PathOf(file.path), file);
+  });
+}
+
+}  // namespace
+
+std::vector<DataFile> RewriteFiles(Stage& stage, const FileFormat& format,
+                                   std::vector<EditedFile> files, Merging merging) {
+  std::erase_if(files, [](const EditedFile& file) { return file.RemovedRows() == file.file.rows; });
+  stage.pack.Flush();  // It holds the positions of the staged files.
+  const std::vector<std::vector<const EditedFile*>> sets = PlanMerges(files, merging);
+  std::unordered_set<const EditedFile*> inputs;
+  for (const auto& set : sets) inputs.insert(set.begin(), set.end());
+  CheckInputs(stage, inputs);
+  std::vector<DataFile> written = WriteSets(stage, format, sets);
+
+  ParallelFor(files.size(), stage.resources.threads, [&](size_t i, int) {
+    if (files[i].edits.empty() || inputs.contains(&files[i])) return;
+    std::vector<GroupPositions> groups;
+    for (const Piece& piece : PiecesOf(files[i])) groups.push_back(MovedPositions(stage, piece));
+    files[i].file.positions = PositionsToText(groups);
+  });
+  std::vector<DataFile> result;
+  result.reserve(files.size());
+  for (EditedFile& file : files) {
+    if (!inputs.contains(&file)) result.push_back(std::move(file.file));
+  }
+  std::ranges::move(written, std::back_inserter(result));
+  return result;
+}
+
+}  // namespace tarn

@@ -1,0 +1,1 @@
+tarn_library(sync tarn_connectors tarn_lake tarn_sql)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/resources.h"
+#include "catalog/table.h"
+#include "sync/shards.h"
+
+namespace tarn {
+
+// What reading a shard found besides its rows.
+struct SourceFindings {
+  int64_t bad_rows = 0;  // Left out, as they are from the table.
+  // Sentences: how the source no longer fits the table, such as by a new column or a bad row that
+  // a sync would refuse. Where there is one, rows or values may have been left out.
+  std::vector<std::string> problems;
+};
+
+// The shards that a table's sources stand for now, and those that it has read before.
+// REQUIRES: it is neither dropped nor a table of bad rows.
+std::vector<Shard> ShardsOf(const TableVersion& table);
+
+using BatchSink = std::function<void(const std::shared_ptr<arrow::RecordBatch>&, int worker)>;
+
+// Passes the rows that a sync would give the table from one shard now to `sink`, in `layout`, from
+// several threads. It uses no fingerprint and no fast path. If it must start the shard over, it
+// calls `restart` first, and the rows so far are void. Throws kSource.
+SourceFindings ReadSourceRows(const TableVersion& table, const TableLayout& layout,
+                              const Shard& shard, const Resources& resources, const BatchSink& sink,
+                              const std::function<void()>& restart);
+
+}  // namespace tarn

@@ -1,0 +1,120 @@
+// The JSON in which a lake stores each table's definition and checkpoint.
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "sync/checkpoint.h"
+#include "sync/definition.h"
+
+namespace tarn {
+namespace {
+
+using nlohmann::json;
+
+json ToJsonValue(const SourceSpec& spec) {
+  return {{"address", spec.address}, {"constants", spec.constants}};
+}
+
+SourceSpec ReadSpec(const json& value) {
+  return {.address = value.at("address"), .constants = value.at("constants")};
+}
+
+json ToJsonValue(const ShardCheckpoint& state) {
+  json columns = json::array();
+  for (const SourceColumn& column : state.columns) {
+    columns.push_back(json::array({column.name, column.type.SqlName(), column.declared, column.guessed}));
+  }
+  return {{"source", ToJsonValue(state.shard.spec)},
+          {"address", state.shard.address},
+          {"constants", state.shard.constants},
+          {"columns", columns},
+          {"primary_key", state.primary_key},
+          {"reuses_keys", state.reuses_keys},
+          {"meaning", state.meaning},
+          {"ranges", state.ranges}};
+}
+
+ShardCheckpoint ReadShard(const json& value) {
+  ShardCheckpoint state = {.shard = {.spec = ReadSpec(value.at("source")),
+                                     .address = value.at("address"),
+                                     .constants = value.at("constants")},
+                           .primary_key = value.at("primary_key"),
+                           .reuses_keys = value.at("reuses_keys"),
+                           .meaning = value.at("meaning"),
+                           .ranges = value.at("ranges")};
+  for (const json& column : value.at("columns")) {
+    const std::optional<DataType> type = ParseSqlType(column.at(1).get<std::string>());
+    if (!type) throw Error(ErrorKind::kLake, "the catalog names an unknown type: " + column.dump());
+    state.columns.push_back(
+        {.name = column.at(0), .type = *type, .declared = column.at(2), .guessed = column.at(3)});
+  }
+  return state;
+}
+
+template <typename Reader>
+auto Parse(std::string_view text, Reader read) {
+  try {
+    return read(json::parse(text));
+  } catch (const json::exception& error) {
+    throw Error(ErrorKind::kLake, fmt::format("the catalog is damaged: {}", error.what()))
+        .WithHint("put back .tarn/catalog.sqlite from a backup");
+  }
+}
+
+std::string Dump(const json& value) {
+  try {
+    return value.dump();
+  } catch (const json::exception&) {
+    throw Error(ErrorKind::kUsage, "a path, name or option is not valid UTF-8")
+        .WithHint("rename it, or reach the file through a link");
+  }
+}
+
+}  // namespace
+
+Definition Definition::FromJson(std::string_view text) {
+  if (text.empty()) return {};
+  return Parse(text, [](const json& value) {
+    Definition definition = {.table = value.at("table"),
+                             .settings = value.at("settings"),
+                             .rejects_of = value.at("rejects_of")};
+    for (const json& spec : value.at("sources")) definition.sources.push_back(ReadSpec(spec));
+    return definition;
+  });
+}
+
+std::string Definition::ToJson() const {
+  json specs = json::array();
+  for (const SourceSpec& spec : sources) specs.push_back(ToJsonValue(spec));
+  return Dump({{"sources", specs}, {"table", table}, {"settings", settings}, {"rejects_of", rejects_of}});
+}
+
+std::vector<std::string> Checkpoint::ConstantNames() const {
+  if (shards.empty()) return {};
+  return shards.begin()->second.shard.ConstantNames();
+}
+
+Checkpoint Checkpoint::FromJson(std::string_view text) {
+  if (text.empty()) return {};
+  return Parse(text, [](const json& value) {
+    Checkpoint checkpoint = {.key = value.at("key")};
+    if (!value.at("first_day").is_null()) checkpoint.first_day = value.at("first_day").get<int64_t>();
+    for (const json& shard : value.at("shards")) {
+      ShardCheckpoint state = ReadShard(shard);
+      checkpoint.shards.emplace(state.shard.Id(), std::move(state));
+    }
+    return checkpoint;
+  });
+}
+
+std::string Checkpoint::ToJson() const {
+  json states = json::array();
+  for (const auto& [id, state] : shards) states.push_back(ToJsonValue(state));
+  return Dump({{"key", key},
+               {"constants", ConstantNames()},
+               {"first_day", first_day ? json(*first_day) : json()},
+               {"shards", states}});
+}
+
+}  // namespace tarn

@@ -1,0 +1,112 @@
+#include "sync/table_options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace tarn {
+namespace {
+
+std::string Last(const Settings& settings, const std::string& name) {
+  const auto found = settings.find(name);
+  return found == settings.end() || found->second.empty() ? "" : found->second.back();
+}
+
+std::vector<std::string> Items(const Settings& settings, const std::string& name) {
+  std::vector<std::string> items;
+  const auto found = settings.find(name);
+  if (found == settings.end()) return items;
+  for (const std::string& value : found->second) {
+    std::ranges::move(SplitList(value), std::back_inserter(items));
+  }
+  return items;
+}
+
+std::vector<std::string> Names(const Settings& settings, const std::string& name) {
+  std::vector<std::string> names = Items(settings, name);
+  for (std::string& item : names) item = Unquote(item);
+  return names;
+}
+
+PartitionKey ParsePartitionKey(std::string_view item) {
+  const size_t open = item.find('(');
+  if (open == std::string_view::npos || !item.ends_with(')')) return {.name = Unquote(item)};
+  const size_t equals = item.substr(0, open).rfind('=');
+  const size_t start = equals == std::string_view::npos ? 0 : equals + 1;
+  const std::string function = Lowercase(Trim(item.substr(start, open - start)));
+  const std::map<std::string, DatePart> parts = {{"date", DatePart::kDate}, {"year", DatePart::kYear},
+      {"month", DatePart::kMonth}, {"hour", DatePart::kHour}};
+  const auto part = parts.find(function);
+  if (part == parts.end()) {
+    throw Error(ErrorKind::kUsage, fmt::format("cannot partition by '{}'", item))
+        .WithHint("write a column, or NAME=date(COLUMN); year, month and hour also work");
+  }
+  return {.name = start == 0 ? function : Unquote(Trim(item.substr(0, equals))),
+          .part = part->second,
+          .of = Unquote(Trim(item.substr(open + 1, item.size() - open - 2)))};
+}
+
+double ParsePercent(std::string_view text) {
+  const std::string_view number = Trim(text.substr(0, text.find('%')));
+  const char* const end = std::to_address(number.end());
+  double percent = -1;
+  const bool whole = std::from_chars(std::to_address(number.begin()), end, percent).ptr == end;
+  // Without the sign, 0.2 could mean a fifth and 500 could mean rows.
+  const bool has_unit = Trim(text).ends_with('%') || percent == 0;
+  if (whole && has_unit && percent >= 0 && percent <= 100) return percent;
+  throw Error(ErrorKind::kUsage, fmt::format("--max-delete '{}' is not a percentage", text))
+      .WithHint("write it from 0% to 100%, such as 20%");
+}
+
+bool Lists(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::any_of(names, [&](auto& other) { return EqualsIgnoringCase(name, other); });
+}
+
+}  // namespace
+
+TableOptions TableOptions::Parse(const Settings& settings) {
+  TableOptions options = {.query = Last(settings, "query"),
+                          .columns = Names(settings, "columns"),
+                          .exclude = Names(settings, "exclude"),
+                          .timezone = Last(settings, "timezone"),
+                          .key = Names(settings, "key"),
+                          .keep_deleted = Last(settings, "keep_deleted") == "true",
+                          .keep_bad_rows = EqualsIgnoringCase(Last(settings, "bad_rows"), "keep")};
+  for (const std::string& item : Items(settings, "type")) {
+    const size_t equals = item.rfind('=');
+    if (equals == std::string::npos) {
+      throw Error(ErrorKind::kUsage, fmt::format("--type '{}' names no type", item))
+          .WithHint("write COLUMN=TYPE, such as price=DOUBLE");
+    }
+    options.types[Lowercase(Unquote(Trim(item.substr(0, equals))))] = Trim(item.substr(equals + 1));
+  }
+  for (const std::string& item : Items(settings, "partition_by")) {
+    options.partition_by.push_back(ParsePartitionKey(item));
+  }
+  if (const std::string text = Last(settings, "retain"); !text.empty()) options.retain = ParseDuration(text);
+  if (const std::string text = Last(settings, "max_delete"); !text.empty()) options.max_delete_percent = ParsePercent(text);
+  if (const std::string text = Last(settings, "compression"); !text.empty()) options.compression = Compression::Parse(text);
+  return options;
+}
+
+bool TableOptions::ReadsAs(const TableOptions& other) const {
+  return query == other.query && columns == other.columns && exclude == other.exclude &&
+         types == other.types && timezone == other.timezone && partition_by == other.partition_by &&
+         retain == other.retain && keep_bad_rows == other.keep_bad_rows;
+}
+
+bool TableOptions::Picks(const std::string& column) const {
+  return (columns.empty() || Lists(columns, column)) && !Lists(exclude, column);
+}
+
+std::string TableOptions::TypeOf(const std::string& column) const {
+  const auto found = types.find(Lowercase(column));
+  return found == types.end() ? "" : found->second;
+}
+
+}  // namespace tarn
