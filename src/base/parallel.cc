@@ -12,7 +12,8 @@
 
 namespace tarn {
 
-void ParallelFor(size_t count, int threads, const std::function<void(size_t, int)>& work, OnInterrupt on_interrupt) {
+void ParallelFor(size_t count, int threads, const std::function<void(size_t, int)>& work,
+                 OnInterrupt on_interrupt) {
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   std::exception_ptr failure;

@@ -13,6 +13,6 @@ enum class OnInterrupt : uint8_t { kStop, kGoOn };
 // thread. After an exception or an interrupt no further call starts; once all have ended, the
 // exception of the lowest index is thrown.
 void ParallelFor(size_t count, int threads, const std::function<void(size_t, int)>& work,
- OnInterrupt on_interrupt = OnInterrupt::kStop);
+                 OnInterrupt on_interrupt = OnInterrupt::kStop);
 
 }  // namespace tarn

@@ -251,8 +251,9 @@ TableLayout Catalog::Layout(const TableVersion& table) const {
     while (row.Next()) {
       const std::optional<DataType> type = ParseDuckLakeType(row.Text(3));
       if (!type) {
-        throw Error(ErrorKind::kLake, fmt::format("column '{}' of table '{}' has the unknown type {}",
-                                                  row.Text(2), table.name, row.Text(3)));
+        throw Error(ErrorKind::kLake,
+                    fmt::format("column '{}' of table '{}' has the unknown type {}", row.Text(2),
+                                table.name, row.Text(3)));
       }
       rows.push_back({row.Integer(0), row.IntegerOrNull(1), {row.Text(2), *type}});
     }

@@ -102,13 +102,15 @@ void CatalogWriter::Commit(std::span<const TableChange> changes) {
       rows += file.rows;
       bytes += file.bytes;
     }
-    db().Run("UPDATE tarn_version SET end_snapshot = ?, end_time = ? "
-             "WHERE name = ? AND end_snapshot IS NULL",
-             snapshot.snapshot(), snapshot.time(), next.name);
-    db().Run("INSERT INTO tarn_version VALUES (?, ?, NULL, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-             next.name, snapshot.snapshot(), snapshot.time(), next.operation, table_id, rows, bytes,
-             std::ssize(change.files), next.rows_added, next.rows_removed, UniqueName(),
-             next.empty_file, next.definition, next.checkpoint);
+    db().Run(
+        "UPDATE tarn_version SET end_snapshot = ?, end_time = ? "
+        "WHERE name = ? AND end_snapshot IS NULL",
+        snapshot.snapshot(), snapshot.time(), next.name);
+    db().Run(
+        "INSERT INTO tarn_version VALUES (?, ?, NULL, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        next.name, snapshot.snapshot(), snapshot.time(), next.operation, table_id, rows, bytes,
+        std::ssize(change.files), next.rows_added, next.rows_removed, UniqueName(), next.empty_file,
+        next.definition, next.checkpoint);
     db().Run("INSERT OR IGNORE INTO tarn_table (name, first_snapshot) VALUES (?, ?)", next.name,
              snapshot.snapshot());
     if (change.health) StoreHealth(next.name, *change.health);
@@ -150,9 +152,10 @@ void CatalogWriter::EraseFromHistory(const TableChange& change) {
 }
 
 void CatalogWriter::StoreHealth(std::string_view name, const TableHealth& health) {
-  db().Run("UPDATE tarn_table SET synced_at = ?, failed_at = ?, error = ?, paused = ?, stamps = ? "
-           "WHERE name = ?",
-           health.synced_at, health.failed_at, health.error, health.paused, health.stamps, name);
+  db().Run(
+      "UPDATE tarn_table SET synced_at = ?, failed_at = ?, error = ?, paused = ?, stamps = ? "
+      "WHERE name = ?",
+      health.synced_at, health.failed_at, health.error, health.paused, health.stamps, name);
 }
 
 void CatalogWriter::RecordOutcomes(std::span<const Outcome> outcomes) {
@@ -205,9 +208,10 @@ void CatalogWriter::ForgetUnlisted(std::string_view name, int64_t table_id) {
           .Next()) {
     return;
   }
-  db().Run("DELETE FROM ducklake_name_mapping WHERE mapping_id IN "
-           "(SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = ?)",
-           table_id);
+  db().Run(
+      "DELETE FROM ducklake_name_mapping WHERE mapping_id IN "
+      "(SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = ?)",
+      table_id);
   for (const char* table : {"table", "column", "schema_versions", "table_stats", "column_mapping",
                             "table_column_stats", "partition_info", "partition_column"}) {
     db().Run(fmt::format("DELETE FROM ducklake_{} WHERE table_id = ?", table), table_id);

@@ -65,9 +65,8 @@ int64_t SnapshotWriter::CreateTable(const std::string& name, const TableLayout& 
   return table_id;
 }
 
-void SnapshotWriter::AddColumns(int64_t table_id,
-                                std::span<const Column> columns, std::optional<int64_t> parent,
-                                int64_t& next_id) {
+void SnapshotWriter::AddColumns(int64_t table_id, std::span<const Column> columns,
+                                std::optional<int64_t> parent, int64_t& next_id) {
   if (columns.empty()) return;
   SqliteStatement insert = db_.Prepare(
       "INSERT INTO ducklake_column "

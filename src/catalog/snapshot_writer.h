@@ -23,12 +23,13 @@ class SnapshotWriter {
   void DropTable(int64_t table_id);
   // Ends the files of `before` that `after` lacks, and adds those that `before` lacks. A file whose
   // positions differ is both.
-  void SetFiles(int64_t table_id, std::span<const DataFile> before, std::span<const DataFile> after);
+  void SetFiles(int64_t table_id, std::span<const DataFile> before,
+                std::span<const DataFile> after);
   void Finish(const std::string& operation, bool changes_rows);
 
  private:
-  void AddColumns(int64_t table_id, std::span<const Column> columns,
-                  std::optional<int64_t> parent, int64_t& next_id);
+  void AddColumns(int64_t table_id, std::span<const Column> columns, std::optional<int64_t> parent,
+                  int64_t& next_id);
 
   const SqliteConnection& db_;
   int64_t snapshot_ = 0;

@@ -15,7 +15,8 @@ namespace {
 // Null unless the way back gives the same values.
 std::shared_ptr<arrow::Array> TryConvert(const arrow::Array& values,
                                          const std::shared_ptr<arrow::DataType>& type) {
-  if (values.null_count() == values.length()) return Unwrap(arrow::MakeArrayOfNull(type, values.length()));
+  if (values.null_count() == values.length())
+    return Unwrap(arrow::MakeArrayOfNull(type, values.length()));
   // The way back is the test, so that a value which a double happens to hold is not refused.
   arrow::compute::CastOptions options = arrow::compute::CastOptions::Safe();
   options.allow_float_truncate = arrow::is_floating(type->id());
@@ -37,10 +38,12 @@ std::shared_ptr<arrow::Array> ConvertExactly(const std::shared_ptr<arrow::Array>
   std::shared_ptr<arrow::Array> misfits = values;
   while (misfits->length() > 1) {
     const int64_t half = misfits->length() / 2;
-    misfits = TryConvert(*misfits->Slice(0, half), type) ? misfits->Slice(half) : misfits->Slice(0, half);
+    misfits =
+        TryConvert(*misfits->Slice(0, half), type) ? misfits->Slice(half) : misfits->Slice(0, half);
   }
-  throw Error(ErrorKind::kData, fmt::format("column '{}' holds {}, which {} cannot hold exactly",
-                                            column.name, DescribeValue(*misfits, 0), column.type.SqlName()))
+  throw Error(ErrorKind::kData,
+              fmt::format("column '{}' holds {}, which {} cannot hold exactly", column.name,
+                          DescribeValue(*misfits, 0), column.type.SqlName()))
       .WithHint(fmt::format("give it a type that can, such as --type {}=VARCHAR", column.name));
 }
 

@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "lake/arrow_types.h"
+#include "lake/gather.h"
 #include "lake/value_text.h"
 
 namespace tarn {
@@ -53,22 +54,35 @@ DataFileReader::~DataFileReader() = default;
 int DataFileReader::row_groups() const { return reader_->num_row_groups(); }
 
 std::shared_ptr<arrow::RecordBatch> DataFileReader::ReadStored(int group) {
-  return Guarded([&] { return Unwrap(Unwrap(reader_->ReadRowGroup(group))->CombineChunksToBatch()); });
+  return Guarded(
+      [&] { return Unwrap(Unwrap(reader_->ReadRowGroup(group))->CombineChunksToBatch()); });
 }
 
 std::shared_ptr<arrow::RecordBatch> DataFileReader::Read(int group) {
-  const std::shared_ptr<arrow::RecordBatch> stored = ReadStored(group);
+  return WithPartition(*ReadStored(group));
+}
+
+std::shared_ptr<arrow::RecordBatch> DataFileReader::ReadRows(int group,
+                                                             std::span<const uint32_t> rows) {
+  const std::shared_ptr<arrow::RecordBatch> all = ReadStored(group);
+  if (!rows.empty() && rows.back() >= all->num_rows()) throw Unreadable(path_, "it lacks rows");
+  return WithPartition(*TakeRows(*all, rows));
+}
+
+std::shared_ptr<arrow::RecordBatch> DataFileReader::WithPartition(
+    const arrow::RecordBatch& stored) const {
   arrow::ArrayVector columns(layout_.columns.size());
   for (size_t i = 0; i < partition_.size(); ++i) {
     const size_t key = layout_.partition_keys[i];
-    columns[key] = RepeatValue(layout_.columns[key].type, partition_[i], stored->num_rows());
+    columns[key] = RepeatValue(layout_.columns[key].type, partition_[i], stored.num_rows());
   }
   return Guarded([&] {
     size_t next = 0;
     for (auto& column : columns) {
-      if (!column) column = stored->columns().at(next++);
+      if (!column) column = stored.columns().at(next++);
     }
-    auto batch = arrow::RecordBatch::Make(ArrowSchemaOf(layout_.columns), stored->num_rows(), columns);
+    auto batch =
+        arrow::RecordBatch::Make(ArrowSchemaOf(layout_.columns), stored.num_rows(), columns);
     Check(batch->Validate());
     return batch;
   });
@@ -81,10 +95,13 @@ std::shared_ptr<arrow::Array> DataFileReader::ReadColumn(int group, size_t colum
       return RepeatValue(layout_.columns[column].type, partition_[key - keys.begin()],
                          reader_->parquet_reader()->metadata()->RowGroup(group)->num_rows());
     }
-    const auto field = static_cast<int>(column) - static_cast<int>(std::ranges::count_if(keys, [&](size_t key) { return key < column; }));
+    const auto field =
+        static_cast<int>(column) -
+        static_cast<int>(std::ranges::count_if(keys, [&](size_t key) { return key < column; }));
     std::shared_ptr<arrow::ChunkedArray> chunks;
     Check(reader_->RowGroup(group)->Column(field)->Read(&chunks));
-    return chunks->num_chunks() == 1 ? chunks->chunk(0) : Unwrap(arrow::Concatenate(chunks->chunks()));
+    return chunks->num_chunks() == 1 ? chunks->chunk(0)
+                                     : Unwrap(arrow::Concatenate(chunks->chunks()));
   });
 }
 

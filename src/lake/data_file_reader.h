@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "catalog/table.h"
@@ -33,6 +34,8 @@ class DataFileReader {
   std::shared_ptr<arrow::RecordBatch> Read(int group);
   std::shared_ptr<arrow::RecordBatch> ReadStored(int group);
 
+  // Some rows of a row group, given in rising order.
+  std::shared_ptr<arrow::RecordBatch> ReadRows(int group, std::span<const uint32_t> rows);
   // One of the layout's columns.
   std::shared_ptr<arrow::Array> ReadColumn(int group, size_t column);
 
@@ -42,6 +45,8 @@ class DataFileReader {
  private:
   template <typename Action>
   auto Guarded(Action action) const;
+
+  std::shared_ptr<arrow::RecordBatch> WithPartition(const arrow::RecordBatch& stored) const;
 
   std::string path_;
   const TableLayout& layout_;

@@ -6,7 +6,8 @@
 namespace tarn {
 
 void EditedFile::Edit(int64_t row, std::optional<Position> position) {
-  if (edits.empty() || edits.back().first + edits.back().count != row || edits.back().position != position) {
+  if (edits.empty() || edits.back().first + edits.back().count != row ||
+      edits.back().position != position) {
     edits.push_back({.first = row, .position = position});
   }
   ++edits.back().count;
@@ -55,7 +56,8 @@ std::vector<Piece> PiecesOf(const EditedFile& edited) {
 Survivors ApplyEdits(const Stage& stage, const Piece& piece) {
   Survivors survivors;
   auto edit = piece.edits.begin();
-  for (uint32_t row = 0; const Position old : LoadPositions(stage.positions_folder, piece.positions)) {
+  for (uint32_t row = 0;
+       const Position old : LoadPositions(stage.positions_folder, piece.positions)) {
     const int64_t in_file = piece.first_row + row;
     if (edit != piece.edits.end() && edit->first + edit->count <= in_file) ++edit;
     const bool edited = edit != piece.edits.end() && edit->first <= in_file;

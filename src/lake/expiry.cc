@@ -74,10 +74,11 @@ int64_t RemoveUnlisted(Lake& lake, const std::string& table) {
   for (const TableVersion& version : lake.catalog().History(table)) {
     AddNamedPacks(version.checkpoint, packs);
   }
-  const Sweeper data = {
-      .file_system = lake.file_system(),
-      .root = lake.paths().Data(table),
-      .is_garbage = [&](const std::string& path) { return path.ends_with(".data") && !files.contains(path); }};
+  const Sweeper data = {.file_system = lake.file_system(),
+                        .root = lake.paths().Data(table),
+                        .is_garbage = [&](const std::string& path) {
+                          return path.ends_with(".data") && !files.contains(path);
+                        }};
   const Sweeper positions = {
       .file_system = lake.file_system(),
       .root = lake.paths().Positions(table),

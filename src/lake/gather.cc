@@ -154,7 +154,8 @@ std::shared_ptr<arrow::Array> TakeRows(const arrow::Array& array, std::span<cons
   return arrow::MakeArray(arrow::ArrayData::Make(data.type, std::ssize(rows), std::move(buffers)));
 }
 
-std::shared_ptr<arrow::RecordBatch> TakeRows(const arrow::RecordBatch& batch, std::span<const uint32_t> rows) {
+std::shared_ptr<arrow::RecordBatch> TakeRows(const arrow::RecordBatch& batch,
+                                             std::span<const uint32_t> rows) {
   arrow::ArrayVector columns;
   for (const auto& column : batch.columns()) columns.push_back(TakeRows(*column, rows));
   return arrow::RecordBatch::Make(batch.schema(), std::ssize(rows), columns);

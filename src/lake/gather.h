@@ -13,7 +13,8 @@ namespace tarn {
 
 // The rows with these indexes, in that order.
 std::shared_ptr<arrow::Array> TakeRows(const arrow::Array& array, std::span<const uint32_t> rows);
-std::shared_ptr<arrow::RecordBatch> TakeRows(const arrow::RecordBatch& batch, std::span<const uint32_t> rows);
+std::shared_ptr<arrow::RecordBatch> TakeRows(const arrow::RecordBatch& batch,
+                                             std::span<const uint32_t> rows);
 Rows TakeRows(const Rows& from, std::span<const uint32_t> rows);
 
 // About how much memory the rows take.

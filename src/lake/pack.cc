@@ -45,12 +45,15 @@ PackEntry PackEntry::FromText(std::string_view text) {
 }
 
 PackWriter::PackWriter(FileSystem& file_system, std::string folder)
-    : file_system_(file_system), folder_(std::move(folder)), name_(UniqueName().substr(0, kNameLength)) {}
+    : file_system_(file_system),
+      folder_(std::move(folder)),
+      name_(UniqueName().substr(0, kNameLength)) {}
 
 PackEntry PackWriter::Add(std::string_view record) {
   const std::string frame = Compress(record);
   const std::scoped_lock lock(mutex_);
-  PackEntry entry{.pack = name_, .offset = written_ + std::ssize(buffer_), .size = std::ssize(frame)};
+  PackEntry entry{
+      .pack = name_, .offset = written_ + std::ssize(buffer_), .size = std::ssize(frame)};
   buffer_ += frame;
   if (buffer_.size() >= kBufferBytes) WriteBuffer();
   return entry;
@@ -70,7 +73,8 @@ void PackWriter::WriteBuffer() {
 }
 
 void AddNamedPacks(std::string_view text, std::unordered_set<std::string>& packs) {
-  for (size_t at = text.find('@', kNameLength); at != std::string_view::npos; at = text.find('@', at + 1)) {
+  for (size_t at = text.find('@', kNameLength); at != std::string_view::npos;
+       at = text.find('@', at + 1)) {
     packs.emplace(text.substr(at - kNameLength, kNameLength));
   }
 }

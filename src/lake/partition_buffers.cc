@@ -41,8 +41,9 @@ PartitionBuffers::Partition& PartitionBuffers::Find(const ScatteredRows& batch, 
   }
   PartitionValues values = batch.ValuesOf(part, format_.layout());
   std::string folder = folders_.FolderOf(values);
-  partitions_.push_back({.output = {.writer = PartitionWriter(
-                                        stage_, format_, {shard_, std::move(values), std::move(folder)})}});
+  partitions_.push_back(
+      {.output = {.writer = PartitionWriter(stage_, format_,
+                                            {shard_, std::move(values), std::move(folder)})}});
   return *(by_key_[key] = &partitions_.back());
 }
 

@@ -22,13 +22,15 @@ void CheckKey(const Column& column) {
   if (!CanPartitionBy(column.type)) {
     throw Error(ErrorKind::kUsage, fmt::format("cannot partition by column '{}' of type {}",
                                                column.name, column.type.SqlName()))
-        .WithHint(column.type.IsTimestamp()
-                      ? fmt::format("partition by a part of it, such as 'day=date({})'", column.name)
-                      : "partition by text, an integer, a boolean or a date");
+        .WithHint(
+            column.type.IsTimestamp()
+                ? fmt::format("partition by a part of it, such as 'day=date({})'", column.name)
+                : "partition by text, an integer, a boolean or a date");
   }
   const bool hidden = column.name.starts_with('_') || column.name.starts_with('.');
   const bool misread = std::ranges::any_of(column.name, [](char c) {
-    return static_cast<unsigned char>(c) < ' ' || std::string_view("/\\=%?*[]:<>|\"").find(c) != std::string_view::npos;
+    return static_cast<unsigned char>(c) < ' ' ||
+           std::string_view("/\\=%?*[]:<>|\"").find(c) != std::string_view::npos;
   });
   if (hidden || misread) {
     throw Error(ErrorKind::kUsage,
@@ -71,15 +73,16 @@ std::string PartitionFolders::FolderOf(const PartitionValues& values) {
     const std::string plain = JoinPath(folder, Name(key, values, false));
     std::string& chosen = folders_[plain];
     if (chosen.empty()) {
-      chosen = taken_.contains(Lowercase(plain)) ? JoinPath(folder, Name(key, values, true)) : plain;
+      chosen =
+          taken_.contains(Lowercase(plain)) ? JoinPath(folder, Name(key, values, true)) : plain;
       taken_.insert(Lowercase(chosen));
     }
     folder = chosen;
     if (FileName(folder).size() > kLongestName) {
-      throw Error(ErrorKind::kData,
-                  fmt::format("column '{}' holds '{}', whose folder name would pass {} bytes",
-                              key_names_[key], values[key].value_or("").substr(0, 300),
-                              kLongestName))
+      throw Error(
+          ErrorKind::kData,
+          fmt::format("column '{}' holds '{}', whose folder name would pass {} bytes",
+                      key_names_[key], values[key].value_or("").substr(0, 300), kLongestName))
           .WithHint("partition by a column of short values");
     }
   }

@@ -24,7 +24,9 @@ constexpr std::string_view kOutgoing = "/old";
 constexpr std::string_view kCopy = "/copy";
 
 Error Foreign(const std::string& path) {
-  return Error(ErrorKind::kLake, fmt::format("'{}' lies where the table is published, and tarn did not write it", path))
+  return Error(
+             ErrorKind::kLake,
+             fmt::format("'{}' lies where the table is published, and tarn did not write it", path))
       .WithHint("move it elsewhere, or choose another --lake or another name with --as");
 }
 
@@ -59,9 +61,9 @@ void PublishedTree::Scan(const std::string& folder, const Folders& expected) {
       Scan(JoinPath(folder, entry.name), expected);
       continue;
     }
-    const bool own = (listed != expected.end() && listed->second.contains(entry.name)) ||
-                     (entry.name.ends_with(kPublishedEnding) &&
-                      PathExists(StoredPath(folder, entry.name)));
+    const bool own =
+        (listed != expected.end() && listed->second.contains(entry.name)) ||
+        (entry.name.ends_with(kPublishedEnding) && PathExists(StoredPath(folder, entry.name)));
     if (!own) throw Foreign(JoinPath(JoinPath(root_, folder), entry.name));
     names.insert(std::move(entry.name));
   }

@@ -20,7 +20,9 @@ namespace {
 constexpr int64_t kAmpleRows = 32'768;
 constexpr int64_t kAmpleBytes = int64_t{2} << 20;
 
-int64_t Bytes(const Piece& piece) { return piece.file->bytes / piece.file->rows * piece.positions.rows; }
+int64_t Bytes(const Piece& piece) {
+  return piece.file->bytes / piece.file->rows * piece.positions.rows;
+}
 
 // REQUIRES: the piece loses no row.
 GroupPositions MovedPositions(Stage& stage, const Piece& piece) {
@@ -41,8 +43,8 @@ void PlanJobs(size_t output, std::span<const EditedFile* const> inputs, std::vec
   bool last_is_open = false;
   for (const EditedFile* input : inputs) {
     for (Piece& piece : PiecesOf(*input)) {
-      const bool alone = inputs.size() == 1 || piece.positions.rows >= kAmpleRows ||
-                         Bytes(piece) >= kAmpleBytes;
+      const bool alone =
+          inputs.size() == 1 || piece.positions.rows >= kAmpleRows || Bytes(piece) >= kAmpleBytes;
       if (alone || !last_is_open || jobs.back().rows + piece.positions.rows > kRowGroupRows ||
           jobs.back().bytes >= 4 * kAmpleBytes) {
         jobs.push_back({.output = output});
@@ -60,7 +62,8 @@ void RunJob(Stage& stage, const FileFormat& format, Job& job) {
   int64_t bytes = 0;
   const auto encode = [&] {
     if (rows.size() == 0) return;
-    job.groups.emplace_back(EncodeRowGroup(format, rows), StorePositions(stage.pack, rows.Positions()));
+    job.groups.emplace_back(EncodeRowGroup(format, rows),
+                            StorePositions(stage.pack, rows.Positions()));
     rows = {};
     bytes = 0;
   };
@@ -97,12 +100,14 @@ std::vector<DataFile> WriteSets(Stage& stage, const FileFormat& format,
   std::vector<std::vector<DataFile>> written(sets.size());
   for (size_t first = 0, end = 0; first < jobs.size(); first = end) {
     std::vector<size_t> starts;  // Of each output's jobs.
-    for (int64_t bytes = 0; end < jobs.size() && bytes < RowGroupBytes(stage.resources) * threads; ++end) {
+    for (int64_t bytes = 0; end < jobs.size() && bytes < RowGroupBytes(stage.resources) * threads;
+         ++end) {
       if (end == first || jobs[end].output != jobs[end - 1].output) starts.push_back(end);
       bytes += jobs[end].bytes;
     }
     starts.push_back(end);
-    ParallelFor(end - first, threads, [&](size_t i, int) { RunJob(stage, format, jobs[first + i]); });
+    ParallelFor(end - first, threads,
+                [&](size_t i, int) { RunJob(stage, format, jobs[first + i]); });
     ParallelFor(starts.size() - 1, threads, [&](size_t i, int) {
       const size_t output = jobs[starts[i]].output;
       const size_t next = starts[i + 1];
@@ -111,7 +116,8 @@ std::vector<DataFile> WriteSets(Stage& stage, const FileFormat& format,
           writers[output].Append(std::move(group), std::move(positions));
         }
       }
-      if (next == jobs.size() || jobs[next].output != output) written[output] = writers[output].Finish();
+      if (next == jobs.size() || jobs[next].output != output)
+        written[output] = writers[output].Finish();
     });
   }
   std::vector<DataFile> files;

@@ -40,7 +40,8 @@ ScatteredRows Scatter(const FileFormat& format, Rows rows) {
     std::vector<uint32_t> next(distinct.values().size());
     for (const uint32_t part : part_of) ++next[part];
     for (uint32_t part = 0, first = 0; part < next.size(); ++part) {
-      scattered.parts.push_back({.key = distinct.values()[part], .first = first, .count = next[part]});
+      scattered.parts.push_back(
+          {.key = distinct.values()[part], .first = first, .count = next[part]});
       first += std::exchange(next[part], first);
     }
     std::vector<uint32_t> order(hashes.size());

@@ -21,7 +21,9 @@ struct Stage {
         scratch_folder(lake.paths().Scratch(table)),
         pack(file_system, positions_folder) {}
 
-  std::string PathOf(const std::string& data_path) const { return JoinPath(data_folder, data_path); }
+  std::string PathOf(const std::string& data_path) const {
+    return JoinPath(data_folder, data_path);
+  }
 
   FileSystem& file_system;
   const Resources resources;

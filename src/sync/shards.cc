@@ -20,7 +20,8 @@ constexpr int64_t kMostPlaceholders = 4;
 // The name of the `{name}` that `pattern` starts with, or "".
 std::string_view Placeholder(std::string_view pattern) {
   const size_t close = pattern.find_first_of("{}/", 1);
-  const bool found = pattern.starts_with('{') && close != std::string_view::npos && pattern[close] == '}';
+  const bool found =
+      pattern.starts_with('{') && close != std::string_view::npos && pattern[close] == '}';
   return found ? pattern.substr(1, close - 1) : std::string_view();
 }
 
@@ -39,7 +40,8 @@ bool Match(std::string_view pattern, std::string_view name, Constants& constants
   }
   const std::string_view rest = pattern.substr(placeholder.size() + 2);
   if (const auto bound = constants.find(placeholder); bound != constants.end()) {
-    return name.starts_with(bound->second) && Match(rest, name.substr(bound->second.size()), constants);
+    return name.starts_with(bound->second) &&
+           Match(rest, name.substr(bound->second.size()), constants);
   }
   for (size_t length = 1; length <= name.size(); ++length) {
     constants[placeholder] = name.substr(0, length);
@@ -72,7 +74,8 @@ void Descend(Shard found, std::string_view pattern, std::vector<Shard>& shards) 
     Shard next = found;
     next.address = JoinPath(found.address, entry.name);
     const bool hidden = entry.name.starts_with('.') && !part.starts_with('.');
-    if (!hidden && Match(part, entry.name, next.constants)) Descend(std::move(next), pattern, shards);
+    if (!hidden && Match(part, entry.name, next.constants))
+      Descend(std::move(next), pattern, shards);
   }
 }
 
@@ -101,13 +104,16 @@ std::vector<std::string> Shard::ConstantNames() const {
 
 std::vector<Shard> MatchShards(const SourceSpec& spec) {
   const int64_t placeholders = spec.address.starts_with('/') ? CountPlaceholders(spec.address) : 0;
-  if (placeholders == 0) return {{.spec = spec, .address = spec.address, .constants = spec.constants}};
+  if (placeholders == 0)
+    return {{.spec = spec, .address = spec.address, .constants = spec.constants}};
   if (placeholders > kMostPlaceholders) {
-    throw Error(ErrorKind::kUsage, fmt::format("'{}' has more than {} names in braces", spec.address, kMostPlaceholders))
+    throw Error(ErrorKind::kUsage, fmt::format("'{}' has more than {} names in braces",
+                                               spec.address, kMostPlaceholders))
         .WithHint("let one name stand for a whole file or folder");
   }
   std::vector<Shard> shards;
-  Descend({.spec = spec, .address = "/", .constants = spec.constants}, std::string_view(spec.address).substr(1), shards);
+  Descend({.spec = spec, .address = "/", .constants = spec.constants},
+          std::string_view(spec.address).substr(1), shards);
   std::ranges::sort(shards, {}, &Shard::address);
   return shards;
 }
@@ -116,7 +122,8 @@ std::vector<Shard> ExpandShards(const SourceSpec& spec) {
   std::vector<Shard> shards = MatchShards(spec);
   if (shards.empty()) {
     throw Error(ErrorKind::kSource, fmt::format("no file matches '{}'", spec.address))
-        .WithHint("check the path; each {name} stands for all or part of one file's or folder's name");
+        .WithHint(
+            "check the path; each {name} stands for all or part of one file's or folder's name");
   }
   return shards;
 }

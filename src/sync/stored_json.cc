@@ -23,7 +23,8 @@ SourceSpec ReadSpec(const json& value) {
 json ToJsonValue(const ShardCheckpoint& state) {
   json columns = json::array();
   for (const SourceColumn& column : state.columns) {
-    columns.push_back(json::array({column.name, column.type.SqlName(), column.declared, column.guessed}));
+    columns.push_back(
+        json::array({column.name, column.type.SqlName(), column.declared, column.guessed}));
   }
   return {{"source", ToJsonValue(state.shard.spec)},
           {"address", state.shard.address},
@@ -87,7 +88,8 @@ Definition Definition::FromJson(std::string_view text) {
 std::string Definition::ToJson() const {
   json specs = json::array();
   for (const SourceSpec& spec : sources) specs.push_back(ToJsonValue(spec));
-  return Dump({{"sources", specs}, {"table", table}, {"settings", settings}, {"rejects_of", rejects_of}});
+  return Dump(
+      {{"sources", specs}, {"table", table}, {"settings", settings}, {"rejects_of", rejects_of}});
 }
 
 std::vector<std::string> Checkpoint::ConstantNames() const {
@@ -99,7 +101,8 @@ Checkpoint Checkpoint::FromJson(std::string_view text) {
   if (text.empty()) return {};
   return Parse(text, [](const json& value) {
     Checkpoint checkpoint = {.key = value.at("key")};
-    if (!value.at("first_day").is_null()) checkpoint.first_day = value.at("first_day").get<int64_t>();
+    if (!value.at("first_day").is_null())
+      checkpoint.first_day = value.at("first_day").get<int64_t>();
     for (const json& shard : value.at("shards")) {
       ShardCheckpoint state = ReadShard(shard);
       checkpoint.shards.emplace(state.shard.Id(), std::move(state));

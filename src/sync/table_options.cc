@@ -39,8 +39,10 @@ PartitionKey ParsePartitionKey(std::string_view item) {
   const size_t equals = item.substr(0, open).rfind('=');
   const size_t start = equals == std::string_view::npos ? 0 : equals + 1;
   const std::string function = Lowercase(Trim(item.substr(start, open - start)));
-  const std::map<std::string, DatePart> parts = {{"date", DatePart::kDate}, {"year", DatePart::kYear},
-      {"month", DatePart::kMonth}, {"hour", DatePart::kHour}};
+  const std::map<std::string, DatePart> parts = {{"date", DatePart::kDate},
+                                                 {"year", DatePart::kYear},
+                                                 {"month", DatePart::kMonth},
+                                                 {"hour", DatePart::kHour}};
   const auto part = parts.find(function);
   if (part == parts.end()) {
     throw Error(ErrorKind::kUsage, fmt::format("cannot partition by '{}'", item))
@@ -88,9 +90,12 @@ TableOptions TableOptions::Parse(const Settings& settings) {
   for (const std::string& item : Items(settings, "partition_by")) {
     options.partition_by.push_back(ParsePartitionKey(item));
   }
-  if (const std::string text = Last(settings, "retain"); !text.empty()) options.retain = ParseDuration(text);
-  if (const std::string text = Last(settings, "max_delete"); !text.empty()) options.max_delete_percent = ParsePercent(text);
-  if (const std::string text = Last(settings, "compression"); !text.empty()) options.compression = Compression::Parse(text);
+  if (const std::string text = Last(settings, "retain"); !text.empty())
+    options.retain = ParseDuration(text);
+  if (const std::string text = Last(settings, "max_delete"); !text.empty())
+    options.max_delete_percent = ParsePercent(text);
+  if (const std::string text = Last(settings, "compression"); !text.empty())
+    options.compression = Compression::Parse(text);
   return options;
 }
 

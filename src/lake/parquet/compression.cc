@@ -44,7 +44,8 @@ Compression Compression::Parse(std::string_view text) {
   const char* const end = std::to_address(text.end());
   const auto [rest, error] = std::from_chars(&text[colon] + 1, end, compression.level);
   if (error != std::errc() || rest != end || compression.level < 1 || compression.level > highest) {
-    throw Error(ErrorKind::kUsage, fmt::format("'{}' is not a level of {}", text.substr(colon + 1), name))
+    throw Error(ErrorKind::kUsage,
+                fmt::format("'{}' is not a level of {}", text.substr(colon + 1), name))
         .WithHint(fmt::format("give a level from 1 to {}", highest));
   }
   return compression;

@@ -22,7 +22,8 @@ inline constexpr int64_t kFileBytes = 256'000'000;
 
 // Less than kRowGroupBytes where memory is short: each thread has a row group in several forms.
 inline int64_t RowGroupBytes(const Resources& resources) {
-  return std::clamp<int64_t>(resources.memory_bytes / resources.threads / 12, 1 << 20, kRowGroupBytes);
+  return std::clamp<int64_t>(resources.memory_bytes / resources.threads / 12, 1 << 20,
+                             kRowGroupBytes);
 }
 
 // What all data files of one layout have in common. Any thread may use it.

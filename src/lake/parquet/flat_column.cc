@@ -28,10 +28,9 @@ class ChunkWriter {
               const std::shared_ptr<arrow::io::OutputStream>& out)
       : data_(data),
         out_(*out),
-        pages_(parquet::PageWriter::Open(out, compression.codec, nullptr, -1, -1,
-                                         arrow::default_memory_pool(), false, nullptr, nullptr,
-                                         false, nullptr, nullptr,
-                                         arrow::util::CodecOptions(compression.level))),
+        pages_(parquet::PageWriter::Open(
+            out, compression.codec, nullptr, -1, -1, arrow::default_memory_pool(), false, nullptr,
+            nullptr, false, nullptr, nullptr, arrow::util::CodecOptions(compression.level))),
         start_(Unwrap(out_.Tell())),
         chunk_{.values = data.length, .nulls = data.GetNullCount()} {}
 
@@ -56,11 +55,13 @@ class ChunkWriter {
     std::shared_ptr<arrow::Buffer> bytes =
         Unwrap(arrow::AllocateBuffer(static_cast<int64_t>(EncodedBound(rows, 0) + bound)));
     const uint8_t* validity = chunk_.nulls == 0 ? nullptr : data_.buffers[0]->data();
-    const int64_t size = encode(EncodeLevels(validity, rows, bytes->mutable_data())) - bytes->data();
+    const int64_t size =
+        encode(EncodeLevels(validity, rows, bytes->mutable_data())) - bytes->data();
     if (size > INT32_MAX) Check(arrow::Status::CapacityError("a page would be over 2 GB"));
     bytes = arrow::SliceBuffer(bytes, 0, size);
     if (pages_->has_compressor()) {
-      std::shared_ptr<arrow::ResizableBuffer> compressed = Unwrap(arrow::AllocateResizableBuffer(0));
+      std::shared_ptr<arrow::ResizableBuffer> compressed =
+          Unwrap(arrow::AllocateResizableBuffer(0));
       pages_->Compress(*bytes, compressed.get());
       bytes = compressed;
     }

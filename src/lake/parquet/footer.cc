@@ -72,7 +72,8 @@ std::optional<std::string> BoundText(const DataType& type, std::string_view plai
   return IntegerText(type, LoadInteger(type, plain));
 }
 
-ColumnStats LeafStats(const FileFormat::Leaf& leaf, size_t index, std::span<const RowGroup> groups) {
+ColumnStats LeafStats(const FileFormat::Leaf& leaf, size_t index,
+                      std::span<const RowGroup> groups) {
   const DataType& type = leaf.type;
   ColumnStats stats{.column_id = leaf.column_id};
   bool bounded = type.id <= TypeId::kText && type.precision <= 18;
@@ -100,7 +101,8 @@ ColumnStats LeafStats(const FileFormat::Leaf& leaf, size_t index, std::span<cons
 }  // namespace
 
 std::string EncodeFooter(const FileFormat& format, std::span<const RowGroup> groups) {
-  const auto file = parquet::FileMetaDataBuilder::Make(&format.parquet_schema(), format.properties());
+  const auto file =
+      parquet::FileMetaDataBuilder::Make(&format.parquet_schema(), format.properties());
   int64_t offset = std::ssize(kParquetMagic);
   for (const RowGroup& group : groups) {
     parquet::RowGroupMetaDataBuilder& described = *file->AppendRowGroup();

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "sync/definition.h"
+#include "sync/source_pool.h"
+#include "sync/table_options.h"
+
+namespace tarn {
+
+// The columns that --exclude and --type name. Each applies to the tables that have it, so only one
+// that no table has can be known for a misspelling, which must not let a secret column through.
+class NamedColumns {
+ public:
+  explicit NamedColumns(const TableOptions& options);
+
+  bool AllFound() const { return missing_.empty(); }
+  // Takes the names in these options as found.
+  void Accept(const TableOptions& options);
+  // Looks for the others in the sources. Throws kUsage if one is in none.
+  void Check(SourcePool& pool, std::span<const Definition> tables);
+
+ private:
+  std::map<std::string, std::string> missing_;  // The option, by name in lower case.
+};
+
+}  // namespace tarn

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/resources.h"
+#include "catalog/table.h"
+#include "connectors/source.h"
+#include "sync/checkpoint.h"
+#include "sync/row_matcher.h"
+#include "sync/stored_ranges.h"
+
+namespace tarn {
+
+// ShardCheckpoint::meaning.
+std::string MeaningOf(const TableReader& reader);
+
+// What must be read of a shard, found by setting its fingerprints against the recorded ones.
+struct ShardChange {
+  Rereading rereading;
+  // With both, only `changed` needs reading. With neither, all does.
+  std::optional<std::vector<Range>> ranges;
+  std::optional<std::vector<Range>> changed;
+
+  bool IsNone() const { return changed && changed->empty() && rereading.stale.empty(); }
+};
+
+// `files` are the shard's. `comparable` says that the recorded ranges still mean what they did.
+ShardChange FindChange(TableReader& reader, std::span<const Range> recorded, bool comparable,
+                       std::span<const DataFile> files, const Resources& resources);
+
+}  // namespace tarn

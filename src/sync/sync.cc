@@ -1,0 +1,152 @@
+#include "sync/sync.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "base/calendar.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "sync/table_options.h"
+#include "sync/table_sync.h"
+#include "sync/target.h"
+
+namespace tarn {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Reporter = std::function<void(const SyncReport&)>;
+
+// Notes how each table fared, for `status`, in one transaction for all.
+class HealthLog {
+ public:
+  explicit HealthLog(Lake& lake) : lake_(lake) {}
+
+  void AddSuccess(CatalogWriter::Outcome outcome) { outcomes_[outcome.name] = std::move(outcome); }
+
+  void AddFailure(const std::string& table, const Error& error) {
+    if (error.kind() == ErrorKind::kBusy || !lake_.Exists()) return;
+    const std::optional<TableVersion> version = lake_.catalog().Current(table);
+    if (!version || version->dropped()) return;
+    TableHealth health = lake_.catalog().Health(table);
+    health.failed_at = Now();
+    health.error = error.what();
+    outcomes_[version->name] = {
+        .name = version->name, .snapshot = version->snapshot, .health = std::move(health)};
+  }
+
+  void Write() {
+    std::vector<CatalogWriter::Outcome> outcomes;
+    for (auto& [name, outcome] : std::exchange(outcomes_, {}))
+      outcomes.push_back(std::move(outcome));
+    if (!outcomes.empty()) lake_.catalog().RecordOutcomes(outcomes);
+  }
+
+ private:
+  Lake& lake_;
+  std::map<std::string, CatalogWriter::Outcome> outcomes_;
+};
+
+SyncReport Run(Lake& lake, SourcePool& pool, const Target& target, HealthLog& health) {
+  const Clock::time_point start = Clock::now();
+  SyncReport report = {.table = target.name};
+  try {
+    if (target.error) throw Error(*target.error);
+    if (!target.skipped_as.empty()) {
+      report.outcome = SyncOutcome::kSkipped;
+      report.notes.push_back("it is " + target.skipped_as + "; name it with --table to sync it");
+    } else if (target.dry_run) {
+      PreviewSync(lake, pool, target, report);
+    } else if (auto outcome = SyncTable(lake, pool, target, report)) {
+      health.AddSuccess(std::move(*outcome));
+    }
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInterrupted) throw;
+    report = {.table = report.table, .outcome = SyncOutcome::kFailed, .error = error};
+  }
+  lake.progress().End();
+  report.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  return report;
+}
+
+// `wanted` picks the tables whose turn it is.
+void RunRound(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
+              const std::function<bool(const Target&)>& wanted, const Reporter& reporter) {
+  SourcePool pool(lake.resources());
+  HealthLog health(lake);
+  for (const Target& target : FindTargets(lake, pool, requests, and_remembered)) {
+    ThrowIfInterrupted();
+    if (!wanted(target)) continue;
+    const SyncReport report = Run(lake, pool, target, health);
+    reporter(report);
+    if (report.error && !target.dry_run) health.AddFailure(report.table, *report.error);
+  }
+  health.Write();
+}
+
+// What Follow knows of each table between rounds.
+class Follower {
+ public:
+  explicit Follower(const Reporter& reporter) : reporter_(reporter) {}
+
+  bool IsDue(const Target& target) { return Clock::now() >= tables_[Lowercase(target.name)].due; }
+
+  void Hear(const SyncReport& report) {
+    // A table rests three times as long as its sync took, so that costly rewrites come seldom.
+    constexpr int kRest = 3;
+    State& state = tables_[Lowercase(report.table)];
+    state.due = Clock::now() + std::chrono::duration_cast<Clock::duration>(
+                                   std::chrono::duration<double>(kRest * report.seconds));
+    const std::string error = report.error ? report.error->what() : "";
+    const bool quiet = report.outcome == SyncOutcome::kUnchanged ||
+                       report.outcome == SyncOutcome::kSkipped || report.error;
+    if (!quiet || report.bad_rows > 0 || state.error != error) reporter_(report);
+    state.error = error;
+  }
+
+  void EndFirstRound() {
+    for (auto& [name, state] : tables_) state.due = {};
+  }
+
+ private:
+  struct State {
+    Clock::time_point due;
+    std::optional<std::string> error;  // Unset until the first report; empty after a success.
+  };
+
+  const Reporter& reporter_;
+  std::map<std::string, State> tables_;
+};
+
+}  // namespace
+
+void Sync(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
+          const Reporter& report) {
+  RunRound(lake, requests, and_remembered, [](const Target&) { return true; }, report);
+}
+
+void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
+            const Reporter& report) {
+  constexpr std::chrono::microseconds kPeriod = std::chrono::seconds(1);
+  std::vector<SyncRequest> repeated(requests.begin(), requests.end());
+  Follower follower(report);
+  for (bool first = true;; first = false) {
+    const Clock::time_point start = Clock::now();
+    try {
+      RunRound(
+          lake, repeated, and_remembered,
+          [&](const Target& target) { return follower.IsDue(target); },
+          [&](const SyncReport& heard) { follower.Hear(heard); });
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kInterrupted) return;
+      if (first) throw;
+      follower.Hear({.outcome = SyncOutcome::kFailed, .error = error});
+    }
+    if (first) follower.EndFirstRound();
+    for (SyncRequest& request : repeated) request.full = request.resume = false;
+    const auto spent = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start);
+    if (!SleepUnlessInterrupted(std::max(kPeriod - spent, kPeriod / 10))) return;
+  }
+}
+
+}  // namespace tarn

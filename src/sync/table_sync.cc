@@ -1,0 +1,197 @@
+#include "sync/table_sync.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "lake/held_table.h"
+#include "lake/partition_folders.h"
+#include "sync/file_changes.h"
+#include "sync/table_update.h"
+
+namespace tarn {
+namespace {
+
+bool SkipsPaused(const Target& target, const TableHealth& health, SyncReport& report) {
+  if (!health.paused || target.resume) return false;
+  report.outcome = SyncOutcome::kSkipped;
+  report.notes.push_back(
+      fmt::format("it was restored, and stays paused until `tarn sync --table {} --resume`",
+                  ShellWord(report.table)));
+  return true;
+}
+
+void Mend(HeldTable& table, bool full) {
+  try {
+    table.Mend();
+  } catch (const Error& error) {
+    // A stored file may be lost. --full needs none, and its commit checks the tree again.
+    if (!full || error.kind() != ErrorKind::kIo) throw;
+  }
+}
+
+StagedTable StageTable(Lake& lake, HeldTable& table, Blueprint& blueprint, Rejects& rejects,
+                       const std::string& stamps) {
+  constexpr int kMostAttempts = 12;
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+    try {
+      return TableUpdate(lake, table, blueprint, rejects, stamps).Run();
+    } catch (const TypeMisfit&) {
+      lake.progress().Begin(table.name() + ": choosing types", 0);
+      blueprint.Describe(true);
+    } catch (const SchemaMoved&) {
+      blueprint.Describe(false);
+    } catch (const LayoutMoved&) {
+      blueprint.readers().Close();
+    }
+    Mend(table, blueprint.full());
+  }
+  throw Error(ErrorKind::kSource, "the source's columns keep changing while it is read")
+      .WithHint("sync again when its migration has finished");
+}
+
+// A day that has passed without dropping a file needs no commit.
+bool NeedsCommit(const HeldTable& table, const Blueprint& blueprint, const StagedTable& staged) {
+  const RecordedTable* recorded = blueprint.recorded();
+  return !blueprint.KeepsFormat() || blueprint.definition() != recorded->definition ||
+         staged.checkpoint.shards != recorded->checkpoint.shards ||
+         staged.checkpoint.key != recorded->checkpoint.key ||
+         !SameFiles(staged.files, table.files());
+}
+
+void Describe(const HeldTable& table, const Blueprint& blueprint, const StagedTable& staged,
+              SyncReport& report) {
+  report.layout = blueprint.layout();
+  report.sources = blueprint.Addresses();
+  report.notes = blueprint.Notes();
+  report.notes.insert(report.notes.end(), staged.notes.begin(), staged.notes.end());
+  for (const DataFile& file : staged.files) {
+    report.files_written += file.id == 0 ? 1 : 0;
+    report.bytes_written += file.id == 0 ? file.bytes : 0;
+  }
+  const bool keeps_files = blueprint.KeepsFormat() && report.files_written == 0 &&
+                           staged.files.size() == table.files().size();
+  if (!table.exists()) {
+    report.outcome = SyncOutcome::kCreated;
+  } else if (keeps_files) {
+    report.outcome = SyncOutcome::kUnchanged;
+  } else {
+    report.outcome = staged.afresh ? SyncOutcome::kRebuilt : SyncOutcome::kUpdated;
+  }
+  if (report.outcome != SyncOutcome::kRebuilt) {
+    report.rows_added = staged.rows_added;
+    report.rows_removed = staged.rows_removed;
+  }
+  if (keeps_files) return;
+  const std::vector<std::string> before = PartitionWarnings(table.layout(), table.files());
+  for (std::string& warning : PartitionWarnings(report.layout, staged.files)) {
+    if (before.empty() || !blueprint.KeepsFormat()) report.notes.push_back(std::move(warning));
+  }
+}
+
+bool ShardDiffers(Lake& lake, const std::string& table, Blueprint& blueprint,
+                  const ShardCheckpoint& shard) {
+  bool differs = true;
+  blueprint.readers().ForShard(shard.shard, [&] {
+    TableReader& reader = blueprint.readers().Open(shard.shard.Id());
+    if (shard.meaning != MeaningOf(reader)) return;
+    const StoredRanges stored(lake.paths().Positions(table), shard.ranges);
+    const std::optional<std::vector<Range>> ranges = reader.Fingerprint(stored.ranges());
+    differs = !ranges || !std::ranges::equal(*ranges, stored.ranges());
+  });
+  return differs;
+}
+
+}  // namespace
+
+std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, const Target& target,
+                                                SyncReport& report) {
+  HeldTable table(lake, target.name);
+  report.table = table.name();
+  const std::optional<TableVersion> before = table.exists() ? table.version() : std::nullopt;
+  report.version = before;
+  const TableHealth health = before ? lake.catalog().Health(table.name()) : TableHealth();
+  Mend(table, target.full);
+  if (SkipsPaused(target, health, report)) return std::nullopt;
+
+  std::optional<RecordedTable> recorded;
+  if (before) recorded.emplace(*before, table.layout(), table.files());
+  Blueprint blueprint(pool, target, recorded ? &*recorded : nullptr);
+  Rejects rejects(lake, table.name(), blueprint.options().keep_bad_rows);
+  rejects.Mend();
+
+  const int64_t start = Now();
+  StagedTable staged = StageTable(lake, table, blueprint, rejects, health.stamps);
+  std::optional<HeldTable::Change> rejects_change = rejects.Finish();
+  Describe(table, blueprint, staged, report);
+  report.bad_rows = rejects.added();
+  if (rejects.added() > 0) {
+    report.notes.push_back(fmt::format("{} went to '{}', which now has {}",
+                                       FormatCount(rejects.added(), "bad row"),
+                                       RejectsName(table.name()), FormatCount(rejects.total())));
+  }
+  const TableHealth synced = {.synced_at = start, .stamps = std::move(staged.stamps)};
+  if (before && !rejects_change && !NeedsCommit(table, blueprint, staged)) {
+    return CatalogWriter::Outcome{
+        .name = table.name(), .snapshot = before->snapshot, .health = synced};
+  }
+
+  lake.progress().Begin(table.name() + ": committing", 0);
+  std::vector<HeldTable::Change> changes;
+  changes.push_back({.table = &table,
+                     .next = {.version = {.operation = "sync",
+                                          .rows_added = report.rows_added,
+                                          .rows_removed = report.rows_removed,
+                                          .definition = blueprint.definition().ToJson(),
+                                          .checkpoint = staged.checkpoint.ToJson()},
+                              .layout = blueprint.layout(),
+                              .files = std::move(staged.files),
+                              .health = synced}});
+  if (rejects_change) {
+    rejects_change->next.health = {.synced_at = start};
+    changes.push_back(std::move(*rejects_change));
+  }
+  HeldTable::Commit(std::move(changes));
+  report.version = table.version();
+  return std::nullopt;
+}
+
+void PreviewSync(Lake& lake, SourcePool& pool, const Target& target, SyncReport& report) {
+  std::optional<RecordedTable> recorded;
+  if (lake.Exists()) {
+    const CatalogWriter& catalog = lake.catalog();
+    report.version = catalog.FindTable(target.name, catalog.Pin().snapshot);
+  }
+  if (report.version) {
+    const CatalogWriter& catalog = lake.catalog();
+    report.table = report.version->name;
+    if (SkipsPaused(target, catalog.Health(report.table), report)) return;
+    recorded.emplace(*report.version, catalog.Layout(*report.version),
+                     catalog.Files(*report.version));
+  }
+  Blueprint blueprint(pool, target, recorded ? &*recorded : nullptr);
+  lake.progress().Begin(report.table + ": choosing types", 0);
+  blueprint.Describe(true);
+  if (!recorded) {
+    report.outcome = SyncOutcome::kCreated;
+  } else if (target.full || !blueprint.KeepsFormat()) {
+    report.outcome = SyncOutcome::kRebuilt;
+  } else {
+    const bool differs = !blueprint.KeepsRows() ||
+                         std::ranges::any_of(blueprint.checkpoint().shards, [&](auto& shard) {
+                           return blueprint.Reads(shard.first) &&
+                                  ShardDiffers(lake, report.table, blueprint, shard.second);
+                         });
+    report.outcome = differs ? SyncOutcome::kUpdated : SyncOutcome::kUnchanged;
+  }
+  blueprint.readers().Close();
+  report.layout = blueprint.layout();
+  report.sources = blueprint.Addresses();
+  report.notes = blueprint.Notes();
+}
+
+}  // namespace tarn

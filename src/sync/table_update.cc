@@ -1,0 +1,275 @@
+#include "sync/table_update.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/calendar.h"
+#include "base/parallel.h"
+#include "base/units.h"
+#include "lake/data_file_reader.h"
+#include "lake/rewrite.h"
+#include "lake/table_writer.h"
+#include "sync/file_changes.h"
+#include "sync/shaper.h"
+#include "sync/stamps.h"
+
+namespace tarn {
+
+TableUpdate::TableUpdate(Lake& lake, HeldTable& table, Blueprint& blueprint, Rejects& rejects,
+                         std::string stamps)
+    : lake_(lake),
+      table_(table),
+      blueprint_(blueprint),
+      rejects_(rejects),
+      old_stamps_(std::move(stamps)),
+      keeps_format_(blueprint.KeepsFormat()),
+      format_(blueprint.layout(), blueprint.options().compression),
+      folders_(blueprint.layout(),
+               keeps_format_ ? std::span(table.files()) : std::span<const DataFile>()),
+      staged_{.checkpoint = blueprint.checkpoint(), .afresh = !keeps_format_} {}
+
+StagedTable TableUpdate::Run() {
+  rejects_.Begin(staged_.checkpoint);
+  std::map<std::string, std::vector<DataFile>> retained = RetainedFiles();
+  std::vector<EditedFile> all;
+  for (auto& [id, shard] : staged_.checkpoint.shards) {
+    ShardFiles files;
+    if (blueprint_.Reads(id)) {
+      blueprint_.readers().ForShard(shard.shard, [&] { files = SyncShard(shard, retained[id]); });
+    } else {
+      files.old = Unedited(std::move(retained[id]));
+      // Its rows may not be spelled as the source would spell them in the new types.
+      if (!keeps_format_) shard.meaning.clear();
+    }
+    if (!keeps_format_) files.old = Unedited(Carry(shard.shard, std::move(files.old)));
+    std::ranges::move(files.old, std::back_inserter(all));
+    std::ranges::move(Unedited(std::move(files.written)), std::back_inserter(all));
+  }
+  CheckDeletions();
+
+  const RowCounts counts = CountRows(all);
+  staged_.rows_added = counts.added;
+  staged_.rows_removed = counts.removed + rows_past_retention_;
+  if (counts.removed > 0) lake_.progress().Begin(table_.name() + ": rewriting files", 0);
+  staged_.files = RewriteFiles(table_.stage(), format_, std::move(all), Merging::kNearby);
+  AddNotes();
+  return std::move(staged_);
+}
+
+// By shard. In a new format, Carry leaves out the old dates instead.
+std::map<std::string, std::vector<DataFile>> TableUpdate::RetainedFiles() {
+  const std::optional<int64_t> first_day = staged_.checkpoint.first_day;
+  const std::optional<size_t> key = keeps_format_ ? RetainedKey(format_.layout()) : std::nullopt;
+  std::map<std::string, std::vector<DataFile>> files;
+  for (const DataFile& file : table_.files()) {
+    const std::optional<int64_t> day =
+        first_day && key ? ParseDate(file.partition[*key].value_or("")) : std::nullopt;
+    if (day && day < first_day) {
+      rows_past_retention_ += file.rows;
+    } else {
+      files[file.shard].push_back(file);
+    }
+  }
+  return files;
+}
+
+TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
+                                               const std::vector<DataFile>& files) {
+  const std::string id = shard.shard.Id();
+  TableReader& reader = blueprint_.readers().Open(id);
+  const std::string meaning = MeaningOf(reader);
+  const std::string mark = StampMark(id, reader.Stamp());
+  const bool keeps_rows = blueprint_.KeepsRows() && !shard.meaning.empty();
+  const bool comparable = keeps_rows && shard.meaning == meaning &&
+                          shard.columns == blueprint_.recorded()->checkpoint.shards.at(id).columns;
+  const auto end_reading = [&] {
+    blueprint_.readers().Close();
+    staged_.stamps += mark;
+  };
+  if (comparable && HasMark(old_stamps_, mark)) {
+    end_reading();
+    return {.old = Unedited(files)};
+  }
+
+  Stage& stage = table_.stage();
+  const StoredRanges stored(stage.positions_folder,
+                            comparable ? shard.ranges : std::vector<std::string>());
+  ShardChange change = {.rereading = {.kind = Rereading::Kind::kReplace}};
+  if (keeps_format_ && !blueprint_.full()) {
+    lake_.progress().Begin(table_.name() + ": looking for changes", 0);
+    change = FindChange(reader, stored.ranges(), comparable, files, stage.resources);
+  }
+  if (change.IsNone()) {
+    end_reading();
+    return {.old = Unedited(files)};
+  }
+
+  RowMatcher matcher(stage, table_.layout(), files, change.rereading);
+  rejects_.BeginShard(shard.shard, change.rereading);
+  ShardFiles result = {.written = Read(reader, shard, change, matcher)};
+  end_reading();
+  rejects_.EndShard();
+  result.old = matcher.Finish(result.written);
+  staged_.afresh = staged_.afresh || change.rereading.kind != Rereading::Kind::kCompare;
+  shard.meaning = meaning;
+  shard.ranges = stored.Store(stage.pack, change.ranges.value_or(std::vector<Range>()));
+  Settle(shard, result);
+  return result;
+}
+
+// Sets `change.ranges` if it reads the whole shard.
+std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoint& shard,
+                                        ShardChange& change, RowMatcher& matcher) {
+  const std::vector<Slice> slices = change.changed ? reader.Plan(*change.changed) : reader.Plan();
+  int64_t work = 0;
+  for (const Slice& slice : slices) work += slice.work;
+  Progress& progress = lake_.progress();
+  const std::string label = shard.shard.Label();
+  progress.Begin(fmt::format("{}: reading{}{}", table_.name(), label.empty() ? "" : " ", label),
+                 work);
+
+  const Shaper shaper(PlainColumns(shard.columns), format_.layout(), blueprint_.options(),
+                      shard.shard.constants, staged_.checkpoint.first_day);
+  std::vector<std::vector<Range>> parts(slices.size());
+  const auto read = [&](size_t slice, int worker, const RowSink& sink) {
+    parts[slice] = reader.Read(slices[slice], worker, [&](SourceBatch batch) {
+      progress.Advance(0, std::ssize(batch.rows.positions));
+      rejects_.Add(std::move(batch.bad_rows));
+      if (!batch.rows.positions.empty())
+        sink(matcher.Unmatched(shaper.Shape(std::move(batch.rows))));
+    });
+    progress.Advance(slices[slice].work, 0);
+  };
+  std::vector<DataFile> written =
+      WriteFiles(table_.stage(), format_, folders_, shard.shard.Id(), slices.size(), read);
+  if (!change.ranges) {
+    std::vector<Range> all;
+    for (std::vector<Range>& part : parts)
+      std::ranges::move(std::exchange(part, {}), std::back_inserter(all));
+    change.ranges = JoinParts(std::move(all));
+  }
+  return written;
+}
+
+void TableUpdate::Settle(const ShardCheckpoint& shard, ShardFiles& files) {
+  const TableOptions& options = blueprint_.options();
+  const std::vector<std::string>& key = staged_.checkpoint.key;
+  const bool check_unique = !options.key.empty() && !blueprint_.KeyIsEnforced(shard);
+  if (!options.keep_deleted && !options.max_delete_percent && !check_unique) return;
+
+  const bool old_rows_have_key =
+      std::ranges::all_of(key, [&](auto& name) { return table_.layout().Find(name).has_value(); });
+  const bool old_rows_matter =
+      options.keep_deleted || options.max_delete_percent ||
+      std::ranges::any_of(files.old, [](auto& old) { return old.RemovedRows() < old.file.rows; });
+  const bool by_key =
+      !key.empty() && old_rows_matter && (old_rows_have_key || options.keep_deleted);
+  if (!by_key) {
+    // Without a key, only the net loss of rows is known.
+    int64_t loss = CountRows(files.old).removed;
+    for (const DataFile& file : files.written) loss -= file.id == 0 ? file.rows : 0;
+    key_counts_.deleted += std::max<int64_t>(loss, 0);
+    if (!check_unique) return;
+  } else if (blueprint_.full()) {
+    DropDamaged(files.old);
+  }
+
+  lake_.progress().Begin(table_.name() + ": comparing keys", 0);
+  std::vector<EditedFile> none;
+  const KeyCounts counts = SettleKeys(
+      table_.stage(),
+      {.key = key,
+       .old_layout = table_.layout(),
+       .layout = format_.layout(),
+       .written = files.written,
+       .check_unique = check_unique,
+       .keep_deleted = options.keep_deleted},
+      [&](const DataFile& file, size_t column) { return OldStats(file, column); },
+      by_key ? files.old : none);
+  key_counts_.deleted += counts.deleted;
+  key_counts_.replaced += counts.replaced;
+  if (options.keep_deleted && counts.deleted > 0 && blueprint_.KeepDroppedColumns())
+    throw LayoutMoved();
+}
+
+// --full must get past a damaged file, but not at the price of a row that is known to be kept.
+void TableUpdate::DropDamaged(std::vector<EditedFile>& files) {
+  std::erase_if(files, [&](const EditedFile& old) {
+    const std::string path = table_.stage().PathOf(old.file.path);
+    if (IsSound(path, old.file)) return false;
+    if (CountOnlyInLake(old.file) > 0) {
+      throw Error(ErrorKind::kLake,
+                  fmt::format("'{}' is damaged, and holds rows that only the lake has", path))
+          .WithHint(
+              "put the file back from a backup, or go back to a sound version with `tarn restore`");
+    }
+    staged_.notes.push_back(
+        fmt::format("'{}' was damaged; its rows were read from the source", path));
+    return true;
+  });
+}
+
+// Writes the rows that old files keep in the new format.
+std::vector<DataFile> TableUpdate::Carry(const Shard& shard, std::vector<EditedFile> files) {
+  std::erase_if(files, [](const EditedFile& old) { return old.RemovedRows() == old.file.rows; });
+  if (files.empty()) return {};
+  Stage& stage = table_.stage();
+  lake_.progress().Begin(table_.name() + ": converting rows", 0);
+  ParallelFor(files.size(), stage.resources.threads,
+              [&](size_t i, int) { CheckSound(stage.PathOf(files[i].file.path), files[i].file); });
+  std::vector<Piece> pieces;
+  for (const EditedFile& file : files)
+    std::ranges::move(PiecesOf(file), std::back_inserter(pieces));
+  const Shaper shaper(table_.layout().columns, format_.layout(), blueprint_.options(),
+                      shard.constants, staged_.checkpoint.first_day);
+  return WriteFiles(stage, format_, folders_, shard.Id(), pieces.size(),
+                    [&](size_t i, int, const RowSink& sink) {
+                      Survivors survivors = ApplyEdits(stage, pieces[i]);
+                      if (survivors.rows.empty()) return;
+                      DataFileReader reader(stage.PathOf(pieces[i].file->path), table_.layout(),
+                                            pieces[i].file->partition);
+                      sink(shaper.Shape({.values = reader.ReadRows(pieces[i].group, survivors.rows),
+                                         .positions = std::move(survivors.positions)}));
+                    });
+}
+
+const ColumnStats* TableUpdate::OldStats(const DataFile& file, size_t column) {
+  const auto [stats, is_new] = old_stats_.try_emplace(column);
+  const std::optional<TableVersion>& version = table_.version();
+  if (is_new && version)
+    stats->second = lake_.catalog().Stats(*version, table_.layout().ColumnIds()[column]);
+  const auto found = stats->second.find(file.id);
+  return found == stats->second.end() ? nullptr : &found->second;
+}
+
+void TableUpdate::CheckDeletions() const {
+  const TableOptions& options = blueprint_.options();
+  const std::optional<TableVersion>& version = table_.version();
+  if (!options.max_delete_percent || options.keep_deleted || !version) return;
+  const auto rows = static_cast<double>(version->rows);
+  const double deleted = 100 * static_cast<double>(key_counts_.deleted);
+  if (deleted <= *options.max_delete_percent * rows) return;
+  throw Error(ErrorKind::kData,
+              fmt::format("the sync would delete {} of {} ({:.3g}%), more than --max-delete {}%",
+                          FormatCount(key_counts_.deleted), FormatCount(version->rows, "row"),
+                          deleted / rows, *options.max_delete_percent))
+      .WithHint(
+          "check the source; if the rows are meant to go, raise --max-delete, and lower it again "
+          "afterwards");
+}
+
+void TableUpdate::AddNotes() {
+  const auto note = [&](int64_t rows, std::string_view what) {
+    if (rows > 0) staged_.notes.push_back(fmt::format("{}: {}", what, FormatCount(rows, "row")));
+  };
+  if (blueprint_.options().keep_deleted) {
+    note(key_counts_.deleted, "deleted in the source and kept in the lake");
+    note(key_counts_.replaced, "kept before, and replaced as the key came back");
+  }
+  note(rows_past_retention_, "dropped as older than --retain");
+}
+
+}  // namespace tarn

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "lake/held_table.h"
+#include "lake/parquet/file_format.h"
+#include "lake/partition_folders.h"
+#include "sync/blueprint.h"
+#include "sync/keys.h"
+#include "sync/rejects.h"
+#include "sync/shard_change.h"
+
+namespace tarn {
+
+// Thrown once the blueprint has changed under an update, which must start over.
+struct LayoutMoved : std::exception {};
+
+// The next version of a table, staged.
+struct StagedTable {
+  std::vector<DataFile> files;
+  Checkpoint checkpoint;
+  std::string stamps;
+  bool afresh = false;  // If so, the counts that follow say nothing of the change.
+  int64_t rows_added = 0;
+  int64_t rows_removed = 0;
+  std::vector<std::string> notes;
+};
+
+// One attempt at staging a table as a blueprint has it. It may throw TypeMisfit, SchemaMoved or
+// LayoutMoved, which ask for another.
+class TableUpdate {
+ public:
+  // `stamps` are those of the last sync.
+  TableUpdate(Lake& lake, HeldTable& table, Blueprint& blueprint, Rejects& rejects,
+              std::string stamps);
+
+  StagedTable Run();
+
+ private:
+  // The two halves of one shard's change.
+  struct ShardFiles {
+    std::vector<EditedFile> old;  // In the recorded layout.
+    std::vector<DataFile> written;
+  };
+
+  std::map<std::string, std::vector<DataFile>> RetainedFiles();
+  ShardFiles SyncShard(ShardCheckpoint& shard, const std::vector<DataFile>& files);
+  std::vector<DataFile> Read(TableReader& reader, const ShardCheckpoint& shard, ShardChange& change,
+                             RowMatcher& matcher);
+  void Settle(const ShardCheckpoint& shard, ShardFiles& files);
+  void DropDamaged(std::vector<EditedFile>& files);
+  std::vector<DataFile> Carry(const Shard& shard, std::vector<EditedFile> files);
+  const ColumnStats* OldStats(const DataFile& file, size_t column);
+  void CheckDeletions() const;
+  void AddNotes();
+
+  Lake& lake_;
+  HeldTable& table_;
+  Blueprint& blueprint_;
+  Rejects& rejects_;
+  const std::string old_stamps_;
+  const bool keeps_format_;
+  const FileFormat format_;
+  PartitionFolders folders_;
+
+  StagedTable staged_;
+  KeyCounts key_counts_;
+  int64_t rows_past_retention_ = 0;
+  std::map<size_t, std::unordered_map<int64_t, ColumnStats>> old_stats_;  // By column, then file.
+};
+
+}  // namespace tarn

@@ -1,0 +1,247 @@
+#include "sync/target.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "catalog/catalog_writer.h"
+#include "connectors/registry.h"
+#include "sync/named_columns.h"
+#include "sync/shards.h"
+#include "sync/table_options.h"
+
+namespace tarn {
+namespace {
+
+using Names = std::vector<std::string>;
+
+struct LakeTable {
+  std::string name;
+  Definition definition;
+};
+
+// The names that one --table picks. One that is spelled out wins over its reading as a wildcard.
+struct Picked {
+  Names names;
+  bool by_wildcard = false;
+};
+
+Picked Pick(const std::string& pattern, const Names& names) {
+  Picked picked;
+  for (const std::string& name : names) {
+    if (EqualsIgnoringCase(pattern, name)) return {.names = {name}};
+    if (MatchesWildcard(pattern, name)) picked.names.push_back(name);
+  }
+  picked.by_wildcard = true;
+  return picked;
+}
+
+Error NoSuchTable(const std::string& owner, const std::string& pattern, const Names& names) {
+  return Error(ErrorKind::kUsage, fmt::format("{} has no table '{}'", owner, pattern))
+      .WithHint(names.empty() ? "check the path" : SuggestName(pattern, names, "tables"));
+}
+
+class TargetFinder {
+ public:
+  TargetFinder(Lake& lake, SourcePool& pool) : pool_(pool) {
+    if (!lake.Exists()) return;
+    const CatalogWriter& catalog = lake.catalog();
+    for (const TableVersion& table : catalog.Tables(catalog.Pin().snapshot)) {
+      Definition definition = Definition::FromJson(table.definition);
+      if (definition.sources.empty()) continue;
+      known_[Lowercase(table.name)] = {.name = table.name, .definition = std::move(definition)};
+    }
+  }
+
+  void Add(const SyncRequest& request) {
+    const TableOptions options = TableOptions::Parse(request.settings);
+    Target common = {.name = request.as.value_or(""),
+                     .settings = request.settings,
+                     .full = request.full,
+                     .resume = request.resume,
+                     .dry_run = request.dry_run};
+    for (const SourceSpec& spec : request.sources) {
+      common.sources.push_back({.address = CanonicalAddress(spec.address, request.base_folder),
+                                .constants = spec.constants});
+    }
+    std::vector<Target> found;
+    try {
+      found = request.sources.empty() ? FromLake(request, common)
+                                      : FromSource(request, options, common);
+      std::erase_if(found,
+                    [&](const Target& target) { return taken_.contains(Lowercase(target.name)); });
+      CheckColumnNames(found, options);
+    } catch (const Error& error) {
+      // A block of tarn.toml fails alone.
+      const bool stops_all = error.kind() == ErrorKind::kUsage && !request.may_fail_alone;
+      if (stops_all || error.kind() == ErrorKind::kInterrupted) throw;
+      if (found.empty()) found = Unreachable(request, common);
+      for (Target& target : found) target.error = error;
+    }
+    for (Target& target : found) {
+      if (taken_.insert(Lowercase(target.name)).second) targets_.push_back(std::move(target));
+    }
+  }
+
+  std::vector<Target> Take() { return std::move(targets_); }
+
+ private:
+  const Definition* Recorded(const std::string& name) const {
+    const auto found = known_.find(Lowercase(name));
+    return found == known_.end() ? nullptr : &found->second.definition;
+  }
+
+  // The lake's tables that came under their own names from one of the sources.
+  Names SyncedBefore(const Target& common) const {
+    Names names;
+    for (const auto& [key, table] : known_) {
+      const bool shares_source = std::ranges::any_of(common.sources, [&](const SourceSpec& spec) {
+        return std::ranges::count(table.definition.sources, spec) > 0;
+      });
+      if (shares_source && EqualsIgnoringCase(table.definition.table, table.name))
+        names.push_back(table.name);
+    }
+    return names;
+  }
+
+  std::vector<Target> FromLake(const SyncRequest& request, const Target& common) const {
+    Names names;
+    for (const auto& [key, table] : known_) names.push_back(table.name);
+    std::vector<Target> found;
+    for (const std::string& pattern : request.tables) {
+      const Picked picked = Pick(pattern, names);
+      if (picked.names.empty()) throw NoSuchTable("the lake", pattern, names);
+      for (const std::string& name : picked.names) found.emplace_back(common).name = name;
+    }
+    if (request.tables.empty()) {
+      for (const std::string& name : names) found.emplace_back(common).name = name;
+    }
+    return found;
+  }
+
+  std::vector<Target> FromSource(const SyncRequest& request, const TableOptions& options,
+                                 const Target& common) {
+    if (!options.query.empty() && !request.as) {
+      throw Error(ErrorKind::kUsage, "a query has no name in the lake")
+          .WithHint("give it one with --as NAME");
+    }
+    if (!options.query.empty() && !request.tables.empty()) {
+      throw Error(ErrorKind::kUsage, "--query and --table exclude each other")
+          .WithHint("name the table in the query");
+    }
+    // The first shard shows early, before there is a lake, whether the source can be opened.
+    pool_.Open(ExpandShards(common.sources.front()).front().address);
+    if (!options.query.empty() ||
+        (request.as && request.tables.empty() && Recorded(*request.as) != nullptr))
+      return {common};
+
+    std::vector<Target> found = PickTables(request, common);
+    if (request.as) {
+      std::erase_if(found, [](const Target& target) { return !target.skipped_as.empty(); });
+      if (found.size() != 1) {
+        throw Error(ErrorKind::kUsage, fmt::format("--as names one table, not {}", found.size()))
+            .WithHint("pick one with --table");
+      }
+      found[0].name = *request.as;
+    }
+    return found;
+  }
+
+  std::vector<Target> PickTables(const SyncRequest& request, const Target& common) {
+    Names names;
+    std::map<std::string, std::string> skipped_as;
+    for (const SourceSpec& spec : common.sources) {
+      for (const Shard& shard : ExpandShards(spec)) {
+        for (SourceTable& table : pool_.Open(shard.address)->ListTables()) {
+          if (skipped_as.emplace(Lowercase(table.name), table.skipped_as).second)
+            names.push_back(std::move(table.name));
+        }
+      }
+    }
+    // A table that has left the source must fail, not go stale unseen; a view stays synced.
+    for (std::string& name : SyncedBefore(common)) {
+      if (skipped_as.insert_or_assign(Lowercase(name), "").second) names.push_back(std::move(name));
+    }
+
+    std::vector<Picked> picks;
+    if (request.tables.empty()) picks.push_back({.names = names, .by_wildcard = true});
+    for (const std::string& pattern : request.tables) {
+      if (picks.emplace_back(Pick(pattern, names)).names.empty()) {
+        throw NoSuchTable(fmt::format("'{}'", request.sources.front().address), pattern, names);
+      }
+    }
+    std::ranges::stable_sort(picks, {}, &Picked::by_wildcard);
+    std::vector<Target> found;
+    std::set<std::string> seen;
+    for (const Picked& picked : picks) {
+      for (const std::string& name : picked.names) {
+        if (!seen.insert(name).second) continue;
+        Target& target = found.emplace_back(common);
+        target.table = target.name = name;
+        if (picked.by_wildcard) target.skipped_as = skipped_as[Lowercase(name)];
+      }
+    }
+    return found;
+  }
+
+  // The tables to blame for a source that cannot be read, so that their status shows it.
+  std::vector<Target> Unreachable(const SyncRequest& request, const Target& common) const {
+    if (request.as) return {common};
+    std::vector<Target> found;
+    for (const std::string& name : SyncedBefore(common)) {
+      const auto picks = [&](const std::string& pattern) { return MatchesWildcard(pattern, name); };
+      if (request.tables.empty() || std::ranges::any_of(request.tables, picks))
+        found.emplace_back(common).name = name;
+    }
+    if (found.empty()) found.push_back(common);
+    return found;
+  }
+
+  // A name that a table has been synced with was checked then.
+  void CheckColumnNames(std::span<const Target> targets, const TableOptions& options) {
+    NamedColumns named(options);
+    std::vector<Definition> definitions;
+    for (const Target& target : targets) {
+      if (named.AllFound()) return;
+      if (!target.skipped_as.empty()) continue;
+      const Definition* recorded = Recorded(target.name);
+      Definition& definition =
+          definitions.emplace_back(recorded != nullptr ? *recorded : Definition());
+      named.Accept(TableOptions::Parse(definition.settings));
+      if (!target.sources.empty()) definition.sources = target.sources;
+      if (target.table) definition.table = *target.table;
+      if (!options.query.empty()) definition.settings["query"] = {options.query};
+    }
+    if (!definitions.empty()) named.Check(pool_, definitions);
+  }
+
+  SourcePool& pool_;
+  std::map<std::string, LakeTable> known_;  // By name in lower case.
+  std::set<std::string> taken_;
+  std::vector<Target> targets_;
+};
+
+}  // namespace
+
+std::vector<Target> FindTargets(Lake& lake, SourcePool& pool, std::span<const SyncRequest> requests,
+                                bool and_remembered) {
+  TargetFinder finder(lake, pool);
+  for (const SyncRequest& request : requests) finder.Add(request);
+  if (and_remembered) finder.Add({});
+  std::vector<Target> targets = finder.Take();
+  if (targets.empty()) {
+    const bool has_source =
+        std::ranges::any_of(requests, [](auto& request) { return !request.sources.empty(); });
+    throw Error(ErrorKind::kUsage, "there is nothing to sync")
+        .WithHint(has_source
+                      ? "the source has no tables; check its path"
+                      : "name a database, as in `tarn sync app.db`, or the lake with --lake");
+  }
+  return targets;
+}
+
+}  // namespace tarn

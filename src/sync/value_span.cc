@@ -1,0 +1,45 @@
+#include "sync/value_span.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace tarn {
+
+ValueSpan ValueSpan::Of(const DataType& type, int64_t column_id, std::span<const DataFile> files) {
+  ValueSpan span;
+  span.type_ = type;
+  for (const DataFile& file : files) {
+    const auto stats = std::ranges::find(file.stats, column_id, &ColumnStats::column_id);
+    const bool known = stats != file.stats.end();
+    span.has_null_ = span.has_null_ || !known || stats->nulls > 0;
+    const std::optional<Rank> least = known ? span.RankOf(stats->min) : std::nullopt;
+    const std::optional<Rank> greatest = known ? span.RankOf(stats->max) : std::nullopt;
+    span.bounded_ = span.bounded_ && least && greatest;
+    if (!span.least_ || least < span.least_) span.least_ = least;
+    span.greatest_ = std::max(span.greatest_, greatest);
+  }
+  return span;
+}
+
+bool ValueSpan::MayMeet(const ColumnStats& stats) const {
+  const std::optional<Rank> least = RankOf(stats.min);
+  const std::optional<Rank> greatest = RankOf(stats.max);
+  if (!bounded_ || !least || !greatest || (has_null_ && stats.nulls > 0)) return true;
+  return least <= greatest_ && least_ <= greatest;
+}
+
+std::optional<ValueSpan::Rank> ValueSpan::RankOf(const std::optional<std::string>& bound) const {
+  if (!bound) return std::nullopt;
+  if (type_.IsInteger()) {
+    int64_t number = 0;
+    const auto parsed = std::from_chars(bound->data(), std::to_address(bound->end()), number);
+    return parsed.ec == std::errc() ? std::optional(Rank(number, "")) : std::nullopt;
+  }
+  // Times sort as their text does while the year has four digits and is not before Christ.
+  const bool is_plain_time = (type_.IsTimestamp() || type_.id == TypeId::kDate) &&
+                             bound->find('-') == 4 && bound->find('(') == std::string::npos;
+  if (is_plain_time || type_.id == TypeId::kText) return Rank(0, *bound);
+  return std::nullopt;
+}
+
+}  // namespace tarn
