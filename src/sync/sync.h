@@ -26,6 +26,7 @@ struct SyncRequest {
   bool full = false;
   bool resume = false;
   bool dry_run = false;
+  bool may_fail_alone = false;  // A name that the source lacks fails this request, not the run.
 };
 
 enum class SyncOutcome : uint8_t {
