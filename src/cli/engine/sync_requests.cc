@@ -42,6 +42,7 @@ SyncRequest BlockRequest(const TableBlock& block, const Invocation& invocation) 
   options.Override(invocation.options);
   SyncRequest request = MakeRequest(block.sources, options, invocation.config.folder);
   request.as = block.name;
+  request.may_fail_alone = true;
   request.tables = block.options.Values("table");
   if (request.tables.empty() && options.Value("query").value_or("").empty()) {
     request.tables = {block.name};

@@ -29,7 +29,7 @@ BatchBuilder::BatchBuilder(const Relation& relation, std::span<const TypeChoice>
     fields.push_back({.name = choice.column().name, .type = choice.column().type});
     builders_.emplace_back(choice.MakeConverter());
   }
-  schema_ = ArrowSchema(fields);
+  schema_ = ArrowSchemaOf(fields);
 }
 
 void BatchBuilder::Add(RowBlock& block) {

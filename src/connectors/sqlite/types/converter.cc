@@ -8,9 +8,9 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "base/utf8.h"
 #include "connectors/sqlite/types/json.h"
-#include "connectors/sqlite/types/time_text.h"
 
 namespace tarn::sqlite {
 namespace {

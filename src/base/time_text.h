@@ -6,7 +6,7 @@
 
 // Times as SQLite's date functions and most programs write them. Digits finer than a microsecond
 // must be zeros.
-namespace tarn::sqlite {
+namespace tarn {
 
 struct WrittenTime {
   int64_t local = 0;              // Microseconds since 1970, as the clock showed them.
@@ -20,4 +20,4 @@ std::optional<WrittenTime> ParseTime(std::string_view text);
 // "10:00", "10:00:00" or "10:00:00.5", as microseconds since midnight.
 std::optional<int64_t> ParseTimeOfDay(std::string_view text);
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

@@ -1,11 +1,11 @@
-#include "connectors/sqlite/types/time_text.h"
+#include "base/time_text.h"
 
 #include <chrono>
 
 #include "base/calendar.h"
 #include "base/time_zone.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 namespace {
 
 constexpr uint32_t kNoNumber = 1'000'000;  // Out of range for every part of a time.
@@ -78,4 +78,4 @@ std::optional<int64_t> ParseTimeOfDay(std::string_view text) {
   return text.empty() ? clock : std::nullopt;
 }
 
-}  // namespace tarn::sqlite
+}  // namespace tarn
