@@ -92,11 +92,16 @@ bool Snapshot::UsesWal() const { return header_.wal_mode || (wal_ && wal_->Size(
 
 // A journal that no writer owns means that the file holds half a transaction.
 void Snapshot::CheckJournal() const {
-  if (lock_->WriterActive()) return;
-  const std::optional<File> journal = File::OpenIfPresent(path_ + "-journal", O_RDONLY);
-  char first_byte = 0;
-  if (journal) journal->ReadAt(0, {&first_byte, 1});
-  if (first_byte == 0 || header_.page_size == 0 || lock_->WriterActive()) return;
+  // One look is not enough: a writer may come and roll back between two tests of its lock.
+  constexpr int kLooks = 20;
+  for (int look = 0; look < kLooks; ++look) {
+    if (header_.page_size == 0 || lock_->WriterActive()) return;
+    const std::optional<File> journal = File::OpenIfPresent(path_ + "-journal", O_RDONLY);
+    char first_byte = 0;
+    if (journal) journal->ReadAt(0, {&first_byte, 1});
+    if (first_byte == 0) return;
+    SleepUnlessInterrupted(std::chrono::milliseconds(1));
+  }
   throw Error(ErrorKind::kSource,
               fmt::format("'{}' holds part of a transaction whose writer crashed", path_))
       .WithHint(

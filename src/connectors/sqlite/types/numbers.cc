@@ -98,7 +98,10 @@ std::optional<Int128> ToScaledInteger(const Value& value, int precision, int sca
       return static_cast<int64_t>(scaled);
     }
   }
-  return ScaleText(NumberText(value), precision, scale);
+  // The shortest spelling of a large whole number has zeros for its last digits.
+  const bool whole = std::abs(value.real()) >= 0x1p53;
+  return ScaleText(whole ? fmt::format("{:.0f}", value.real()) : NumberText(value), precision,
+                   scale);
 }
 
 std::optional<double> ToDouble(const Value& value) {

@@ -7,7 +7,7 @@
 #include "connectors/sqlite/row_block.h"
 
 // Exact conversions among numbers and their spellings. Each gives nullopt rather than round.
-// A real counts as the shortest decimal that reads back as it, which is what its writer meant.
+// A fraction counts as the shortest decimal that reads back as it, which is what its writer meant.
 namespace tarn::sqlite {
 
 using Int128 = __int128;
