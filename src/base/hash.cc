@@ -8,6 +8,7 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/hash_avx2.h"
 
 namespace tarn {
 namespace {
@@ -19,6 +20,12 @@ Hash128 FromXxh(XXH128_hash_t hash) { return {.low = hash.low64, .high = hash.hi
 std::string Hash128::ToHex() const { return fmt::format("{:016x}{:016x}", high, low); }
 
 uint64_t Hash64(std::string_view bytes, uint64_t seed) {
+#ifdef __x86_64__
+  constexpr size_t kShortestInVectors = 241;
+  if (bytes.size() >= kShortestInVectors && __builtin_cpu_supports("avx2")) {
+    return Hash64WithAvx2(bytes.data(), bytes.size(), seed);
+  }
+#endif
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 

@@ -83,6 +83,7 @@ class RowBlock {
   void Clear();
 
   size_t rows() const { return rows_; }
+  size_t stride() const { return stride_; }
   Value* Slots(size_t row) { return &values_[row * stride_]; }
   ColumnView Column(size_t column) const {
     return {&values_[column_slots_[column]], stride_, rows_};

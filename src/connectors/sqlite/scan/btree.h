@@ -58,7 +58,7 @@ class TreePage {
   }
 
   // REQUIRES: it is among the tree's row_pages.
-  Cell CellAt(uint32_t index) const {
+  [[gnu::always_inline]] Cell CellAt(uint32_t index) const {
     const char* at = CellStart(index) + child_size_;
     Cell cell;
     cell.size = ReadVarint(at);

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <string>
 
 #include "base/hash.h"
@@ -21,28 +20,6 @@ constexpr size_t kSampledPages = 16;
 // So that a value fits the 32-bit offsets of Arrow and Parquet, even once it is UTF-8.
 constexpr uint64_t kLongestRecord = 1 << 30;
 
-// The pages that share a fingerprint with `page`. Ranges widen along the file, so that a small
-// database has fine ones and a large one not too many. Lakes store these.
-Interval RangeAround(PageNumber page, uint32_t page_size) {
-  const int64_t width = std::clamp(std::bit_floor(page) / 512, 1U, (256U << 10) / page_size);
-  const Position first = page & -width;
-  return {.first = first, .last = first + width - 1};
-}
-
-// Sorts `ranges`, and sums the parts of each.
-void AddUp(std::vector<Range>& ranges) {
-  std::ranges::sort(ranges, {}, [](const Range& range) { return range.positions.first; });
-  size_t count = 0;
-  for (const Range& range : ranges) {
-    if (count > 0 && ranges[count - 1].positions == range.positions) {
-      ranges[count - 1].fingerprint += range.fingerprint;
-    } else {
-      ranges[count++] = range;
-    }
-  }
-  ranges.resize(count);
-}
-
 // One thread's passes over pages that hold rows.
 class PageWorker {
  public:
@@ -53,10 +30,9 @@ class PageWorker {
         overflow_(*tree.file),
         block_(decoder.MakeBlock()) {}
 
-  // Hashes the pages and, unless `sink` is null, decodes them.
-  std::vector<Range> Scan(std::span<const PageNumber> pages, const Scanner::Sink* sink) {
+  // Puts a range for each page at `ranges` and, unless `sink` is null, decodes them.
+  void Scan(std::span<const PageNumber> pages, Range* ranges, const Scanner::Sink* sink) {
     const uint32_t page_size = tree_.file->page_size();
-    std::vector<Range> ranges;
     block_.Clear();
     while (!pages.empty()) {
       const size_t count = std::min(pages.size(), kReadSize / page_size);
@@ -66,16 +42,11 @@ class PageWorker {
         uint64_t hash = Hash64({bytes, tree_.file->usable_size()}, pages[i]);
         const TreePage page = View(pages[i], bytes);
         sink != nullptr ? DecodeRows(page, pages[i], hash, *sink) : HashOverflow(page, hash);
-
-        const Interval positions = RangeAround(pages[i], page_size);
-        if (ranges.empty() || ranges.back().positions != positions) ranges.push_back({positions});
-        ranges.back().fingerprint += hash;
+        *ranges++ = {.positions = {.first = pages[i], .last = pages[i]}, .fingerprint = hash};
       }
       if (sink != nullptr) Deliver(*sink);  // Its values point into the buffer.
       pages = pages.subspan(count);
     }
-    AddUp(ranges);
-    return ranges;
   }
 
   // The bytes of a page and of its overflow.
@@ -168,19 +139,14 @@ class PageScanner final : public Scanner {
 
   std::optional<std::vector<Range>> Fingerprint() override {
     Prepare();
-    // Order does not matter here, and the file's own makes for long reads.
     std::vector<PageNumber> pages = tree_.row_pages;
     if (!std::ranges::is_sorted(pages)) std::ranges::sort(pages);
     const std::vector<Share> shares = Divide(pages);
-    std::vector<std::vector<Range>> parts(shares.size());
+    std::vector<Range> ranges(pages.size());
     ParallelFor(shares.size(), std::ssize(workers_), [&](size_t share, int worker) {
       if (snapshot_.Lost()) throw StateLost();
-      parts[share] = Worker(worker).Scan(shares[share].pages, nullptr);
+      Worker(worker).Scan(shares[share].pages, &ranges[share * PagesPerShare()], nullptr);
     });
-    std::vector<Range> ranges;
-    for (const std::vector<Range>& part : parts)
-      ranges.insert(ranges.end(), part.begin(), part.end());
-    AddUp(ranges);
     return ranges;
   }
 
@@ -200,7 +166,9 @@ class PageScanner final : public Scanner {
   }
 
   std::vector<Range> Scan(const Share& share, int worker, const Sink& sink) override {
-    return Worker(worker).Scan(share.pages, &sink);
+    std::vector<Range> ranges(share.pages.size());
+    Worker(worker).Scan(share.pages, ranges.data(), &sink);
+    return ranges;
   }
 
  private:

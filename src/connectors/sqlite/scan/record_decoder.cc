@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <bit>
+#include <limits>
 
 #include "connectors/sqlite/scan/btree.h"
 #include "connectors/sqlite/scan/statement_values.h"
@@ -10,42 +11,44 @@
 namespace tarn::sqlite {
 namespace {
 
-// How to read a serial type without branching on it: the width of a column's integers differs
-// from row to row, and no predictor can guess it.
-struct NumberType {
-  uint64_t mask = 0;
+// How to read a field without branching on its serial type. The widths of integers and the places
+// of NULLs differ from row to row, and a wrong guess costs more than reading several fields.
+struct FieldType {
+  uint64_t number_mask = 0;
+  uint64_t address_mask = 0;
+  uint64_t nan_above = UINT64_MAX;  // For the bits of a number, without its sign.
+  Value base;                       // The value, but for the bits that the record gives.
   uint32_t size = 0;
-  uint8_t shift = 0;
-  uint8_t constant = 0;
-  uint8_t kind = 0;
+  uint32_t shift = 0;
 };
 
-constexpr NumberType Stored(Kind kind, uint32_t size) {
-  return {.mask = ~uint64_t{0},
-          .size = size,
-          .shift = static_cast<uint8_t>(64 - (8 * size)),
-          .kind = static_cast<uint8_t>(kind)};
-}
-
-constexpr NumberType Constant(uint8_t number) {
-  return {.constant = number, .kind = static_cast<uint8_t>(Kind::kInteger)};
-}
-
-constexpr uint64_t kRealType = 7;
 constexpr uint64_t kFirstBytesType = 12;  // From here on, even for a blob and odd for text.
-constexpr NumberType kInvalid{.size = UINT32_MAX};  // It fits in no record.
-constexpr std::array<NumberType, kFirstBytesType> kNumberTypes = {NumberType(),
-                                                                  Stored(Kind::kInteger, 1),
-                                                                  Stored(Kind::kInteger, 2),
-                                                                  Stored(Kind::kInteger, 3),
-                                                                  Stored(Kind::kInteger, 4),
-                                                                  Stored(Kind::kInteger, 6),
-                                                                  Stored(Kind::kInteger, 8),
-                                                                  Stored(Kind::kReal, 8),
-                                                                  Constant(0),
-                                                                  Constant(1),
-                                                                  kInvalid,
-                                                                  kInvalid};
+
+constexpr uint64_t BytesSize(uint64_t type) { return (type - kFirstBytesType) / 2; }
+constexpr Kind BytesKind(uint64_t type) { return type % 2 == 0 ? Kind::kBlob : Kind::kText; }
+
+// The serial types that take one byte.
+constexpr auto kFieldTypes = [] {
+  std::array<FieldType, 0x80> types{};
+  constexpr std::array<uint32_t, 8> kSizes = {0, 1, 2, 3, 4, 6, 8, 8};
+  for (size_t type = 1; type < kSizes.size(); ++type) {
+    types[type] = {.number_mask = UINT64_MAX,
+                   .base = {.kind = Kind::kInteger},
+                   .size = kSizes[type],
+                   .shift = 64 - (8 * kSizes[type])};
+  }
+  types[7].base.kind = Kind::kReal;
+  types[7].nan_above = std::bit_cast<uint64_t>(std::numeric_limits<double>::infinity()) << 1;
+  types[8].base = {.bits = 0, .kind = Kind::kInteger};
+  types[9].base = {.bits = 1, .kind = Kind::kInteger};
+  types[10].size = types[11].size = UINT32_MAX;  // They are invalid, and so fit in no record.
+  for (size_t type = kFirstBytesType; type < types.size(); ++type) {
+    const auto size = static_cast<uint32_t>(BytesSize(type));
+    types[type] = {
+        .address_mask = UINT64_MAX, .base = {.size = size, .kind = BytesKind(type)}, .size = size};
+  }
+  return types;
+}();
 
 }  // namespace
 
@@ -76,17 +79,19 @@ bool RecordDecoder::Decode(std::string_view record, Value* slots, Arena& arena) 
   for (; slot != slots_end && header < header_end; ++slot) {
     const uint64_t type = ReadVarint(header);
     uint64_t size = 0;
-    if (type >= kFirstBytesType) {
-      size = (type - kFirstBytesType) / 2;
-      *slot = Value::Bytes(type % 2 == 0 ? Kind::kBlob : Kind::kText, {body, size});
-    } else {
-      const NumberType& number = kNumberTypes[type];
-      size = number.size;
-      const int64_t stored = static_cast<int64_t>(LoadBig64(body)) >> number.shift;
-      *slot = {.bits = (stored & number.mask) | number.constant, .kind = Kind{number.kind}};
+    if (type < kFieldTypes.size()) [[likely]] {
+      const FieldType& field = kFieldTypes[type];
+      size = field.size;
+      const uint64_t number = static_cast<int64_t>(LoadBig64(body)) >> field.shift;
+      *slot = field.base;
+      slot->bits = field.base.bits | (number & field.number_mask) |
+                   (reinterpret_cast<uint64_t>(body) & field.address_mask);
       // libsqlite stores no NaN, and reads one as NULL.
-      if ((type == kRealType) & std::isnan(slot->real())) [[unlikely]]
+      if (number << 1 > field.nan_above) [[unlikely]]
         *slot = {};
+    } else {
+      size = BytesSize(type);
+      *slot = Value::Bytes(BytesKind(type), {body, size});
     }
     if (size > static_cast<uint64_t>(end - body)) return false;
     body += size;
@@ -106,11 +111,19 @@ bool RecordDecoder::Decode(std::string_view record, Value* slots, Arena& arena) 
 
 // To save space, SQLite stores the whole numbers of a REAL column as integers.
 void RecordDecoder::Finish(RowBlock& block) const {
-  for (size_t row = 0; row < block.rows() && !real_slots_.empty(); ++row) {
-    Value* const slots = block.Slots(row);
-    for (const size_t slot : real_slots_) {
-      Value& value = slots[slot];
-      if (value.kind == Kind::kInteger) value = Value::Real(static_cast<double>(value.integer()));
+  const size_t rows = block.rows();
+  const size_t stride = block.stride();
+  for (const size_t slot : real_slots_) {
+    Value* const first = block.Slots(0) + slot;
+    for (size_t row = 0; row < rows; ++row) {
+      Value* const value = first + (row * stride);
+      // Without a branch, as whole numbers and fractions mix at random.
+      const bool whole = value->kind == Kind::kInteger;
+      const std::array bits = {value->bits,
+                               Value::Real(static_cast<double>(value->integer())).bits};
+      value->bits = bits[static_cast<size_t>(whole)];
+      static_assert(static_cast<int>(Kind::kReal) == static_cast<int>(Kind::kInteger) + 1);
+      value->kind = Kind{static_cast<uint32_t>(value->kind) + static_cast<uint32_t>(whole)};
     }
   }
 }

@@ -43,8 +43,8 @@ class Scanner {
 
 // The arguments of both must outlive the result.
 
-// Decodes a stored table's pages, in parallel. A row's position is the number of its page.
-// Returns null for what only libsqlite can read.
+// Decodes a stored table's pages, in parallel. A row's position is the number of its page, and each
+// page is a range. Returns null for what only libsqlite can read.
 std::unique_ptr<Scanner> MakePageScanner(const Snapshot& snapshot, const Relation& relation,
                                          int threads);
 
