@@ -72,6 +72,8 @@ File File::Temporary(const std::string& folder) {
   return file;
 }
 
+File File::StandardInput() { return {fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input"}; }
+
 size_t File::ReadAt(int64_t offset, std::span<char> buffer) const {
   size_t done = 0;
   while (done < buffer.size()) {

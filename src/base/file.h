@@ -17,6 +17,7 @@ class File {
   static std::optional<File> OpenIfPresent(const std::string& path, int flags);
   // A file without a name, which vanishes when it is closed.
   static File Temporary(const std::string& folder);
+  static File StandardInput();
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;

@@ -44,9 +44,11 @@ std::string Labelled(std::string_view label, std::string_view text) {
 
 }  // namespace
 
-void WriteResult(std::string_view bytes) {
-  if (const int error = WriteAll(STDOUT_FILENO, bytes); error != 0) {
-    throw SystemError("write to", "standard output", error);
+void WriteResult(std::string_view bytes) { WriteTo(STDOUT_FILENO, "standard output", bytes); }
+
+void WriteTo(int descriptor, std::string_view name, std::string_view bytes) {
+  if (const int error = WriteAll(descriptor, bytes); error != 0) {
+    throw SystemError("write to", name, error);
   }
 }
 

@@ -10,6 +10,8 @@ namespace tarn {
 
 // Writes to standard output, unbuffered. Throws kIo if it is full or closed.
 void WriteResult(std::string_view bytes);
+// The same for any descriptor, which errors call `name`.
+void WriteTo(int descriptor, std::string_view name, std::string_view bytes);
 // Whether standard output is a pipe that nobody reads any more.
 bool ReaderHasLeft();
 // Writes to standard error. A message that cannot be written stops nothing.

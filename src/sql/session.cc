@@ -91,7 +91,8 @@ void QueryResult::Check(int status) {
   if (status != 0) session_->Fail(stream_->get_last_error(stream()));
 }
 
-SqlSession::SqlSession(const Resources& resources) : engine_(std::make_unique<Engine>()) {
+SqlSession::SqlSession(const Resources& resources, const SqlSettings& settings)
+    : engine_(std::make_unique<Engine>()) {
   Engine& engine = *engine_;
   const auto set = [&](const char* name, const std::string& value) {
     engine.Call(&AdbcDriver::DatabaseSetOption, &engine.database, name, value.c_str());
@@ -103,6 +104,7 @@ SqlSession::SqlSession(const Resources& resources) : engine_(std::make_unique<En
   set("autoinstall_known_extensions", "false");
   set("autoload_known_extensions", "false");
   set("extension_directory", engine.spill.path());
+  for (const auto& [name, value] : settings) set(name.c_str(), value);
   engine.Call(&AdbcDriver::DatabaseInit, &engine.database);
   engine.Call(&AdbcDriver::ConnectionNew, &engine.connection);
   engine.Call(&AdbcDriver::ConnectionInit, &engine.connection, &engine.database);
@@ -137,9 +139,7 @@ TextRows SqlSession::QueryText(const std::string& sql) {
     for (int64_t row = 0; row < batch->length; ++row) {
       auto& values = rows.emplace_back(table.children().size());
       for (size_t column = 0; column < values.size(); ++column) {
-        const ValuePrinter& printer = table.children()[column];
-        const ArrowArray& array = *batch->children[column];
-        if (!printer.IsNull(array, row)) printer.AppendText(array, row, values[column].emplace());
+        values[column] = table.children()[column].Text(*batch->children[column], row);
       }
     }
   }
@@ -155,6 +155,29 @@ bool SqlSession::Binds(const std::string& sql) {
     engine_->watchdog->ThrowIfDue();
     return false;
   }
+}
+
+std::string SqlSession::ParameterType(const std::string& sql) {
+  Statement statement;
+  ArrowOwner<ArrowSchema> schema;
+  try {
+    engine_->Prepare(statement, sql);
+    engine_->Call(&AdbcDriver::StatementGetParameterSchema, &statement, schema.get());
+  } catch (const Error&) {
+    engine_->watchdog->ThrowIfDue();
+    return "";
+  }
+  const std::string format = schema->n_children == 1 ? schema->children[0]->format : "";
+  return format == "n" ? "" : format;
+}
+
+void SqlSession::Confine(const std::string& folder) {
+  std::vector<std::string> allowed = {QuoteText(engine_->spill.path())};
+  if (!folder.empty()) allowed.push_back(QuoteText(PlainPath(folder)));
+  Execute(
+      fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false; "
+                  "SET lock_configuration = true",
+                  Join(allowed, ", ")));
 }
 
 void SqlSession::SetTimeLimit(std::optional<std::chrono::microseconds> limit) {

@@ -35,13 +35,15 @@ class QueryResult {
 };
 
 using TextRows = std::vector<std::vector<std::optional<std::string>>>;
+// DuckDB's settings, by name.
+using SqlSettings = std::vector<std::pair<std::string, std::string>>;
 
 // One connection to a private DuckDB, which the first session loads. Its zone is UTC, it spills to
 // a private folder, and it fetches no extension. A refused statement throws kQuery; one that an
 // interrupt stopped throws kInterrupted. Not thread-safe.
 class SqlSession {
  public:
-  explicit SqlSession(const Resources& resources);
+  explicit SqlSession(const Resources& resources, const SqlSettings& settings = {});
   SqlSession(const SqlSession&) = delete;
   SqlSession& operator=(const SqlSession&) = delete;
   ~SqlSession();
@@ -54,6 +56,12 @@ class SqlSession {
 
   // Whether DuckDB can plan one statement, which it does not run.
   bool Binds(const std::string& sql);
+  // The Arrow format of the type that the place of $1 calls for; empty if DuckDB cannot tell.
+  std::string ParameterType(const std::string& sql);
+
+  // From now on no statement can change a setting, or touch a file outside `folder`, which may be
+  // empty, and the scratch folder.
+  void Confine(const std::string& folder);
 
   // Statements throw kQuery once `limit` has passed, counting from now. Nullopt lifts the limit.
   void SetTimeLimit(std::optional<std::chrono::microseconds> limit);

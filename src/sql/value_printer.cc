@@ -9,34 +9,28 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sql/arrow_schema.h"
 #include "sql/scalar_text.h"
 
 namespace tarn {
 namespace {
 
-template <typename Value>
-Value Load(const void* buffer, int64_t index = 0) {
-  Value value;
-  std::memcpy(&value, static_cast<const char*>(buffer) + (static_cast<size_t>(index) * sizeof(Value)), sizeof(Value));
-  return value;
-}
-
 bool Bit(const void* buffer, int64_t index) {
-  return ((Load<uint8_t>(buffer, index / 8) >> (index % 8)) & 1) != 0;
+  return ((LoadValue<uint8_t>(buffer, index / 8) >> (index % 8)) & 1) != 0;
 }
 
 Int128 Signed(std::string_view bytes) {
   switch (bytes.size()) {
     case 1:
-      return Load<int8_t>(bytes.data());
+      return LoadValue<int8_t>(bytes.data());
     case 2:
-      return Load<int16_t>(bytes.data());
+      return LoadValue<int16_t>(bytes.data());
     case 4:
-      return Load<int32_t>(bytes.data());
+      return LoadValue<int32_t>(bytes.data());
     case 8:
-      return Load<int64_t>(bytes.data());
+      return LoadValue<int64_t>(bytes.data());
     default:
-      return Load<Int128>(bytes.data());
+      return LoadValue<Int128>(bytes.data());
   }
 }
 
@@ -46,31 +40,12 @@ UInt128 Unsigned(std::string_view bytes) {
   return value;
 }
 
-// The keys and values of a schema's metadata, run together.
-std::string Metadata(const ArrowSchema& schema) {
-  std::string text;
-  if (schema.metadata == nullptr) return text;
-  const char* next = schema.metadata + sizeof(int32_t);
-  for (int32_t left = 2 * Load<int32_t>(schema.metadata); left > 0; --left) {
-    const auto size = Load<uint32_t>(next);
-    text.append(next + sizeof(size), size);
-    next += sizeof(size) + size;
-  }
-  return text;
-}
-
-// The integer at `position` among those that follow the colon of a format such as "d:38,2,128".
-int Argument(std::string_view format, size_t position, int otherwise = 0) {
-  const std::vector<std::string> items = SplitList(format.substr(format.find(':') + 1));
-  return position < items.size() ? std::stoi(items[position]) : otherwise;
-}
-
 }  // namespace
 
 ValuePrinter::ValuePrinter(const ArrowSchema& schema)
     : name_(schema.name != nullptr ? schema.name : "") {
   ReadFormat(schema.format);
-  ReadExtension(Metadata(schema));
+  for (const auto& [key, value] : SchemaMetadata(schema)) ReadExtension(value);
   if (schema.dictionary != nullptr) {
     kind_ = Kind::kEnum;
     children_.emplace_back(*schema.dictionary);
@@ -98,31 +73,31 @@ void ValuePrinter::ReadFormat(std::string_view format) {
     int width;
   };
   static constexpr auto kFormats = std::to_array<Format>({
-      {"n", Kind::kNull, 0},     {"b", Kind::kBoolean, 0},   {"c", Kind::kSigned, 1},
-      {"s", Kind::kSigned, 2},   {"i", Kind::kSigned, 4},    {"l", Kind::kSigned, 8},
-      {"C", Kind::kUnsigned, 1}, {"S", Kind::kUnsigned, 2},  {"I", Kind::kUnsigned, 4},
-      {"L", Kind::kUnsigned, 8}, {"f", Kind::kFloat, 4},     {"g", Kind::kFloat, 8},
-      {"d:", Kind::kDecimal, 0}, {"tdD", Kind::kDate, 4},    {"ttu", Kind::kTime, 8},
+      {"n", Kind::kNull, 0},     {"b", Kind::kBoolean, 0},    {"c", Kind::kSigned, 1},
+      {"s", Kind::kSigned, 2},   {"i", Kind::kSigned, 4},     {"l", Kind::kSigned, 8},
+      {"C", Kind::kUnsigned, 1}, {"S", Kind::kUnsigned, 2},   {"I", Kind::kUnsigned, 4},
+      {"L", Kind::kUnsigned, 8}, {"f", Kind::kFloat, 4},      {"g", Kind::kFloat, 8},
+      {"d:", Kind::kDecimal, 0}, {"tdD", Kind::kDate, 4},     {"ttu", Kind::kTime, 8},
       {"ttn", Kind::kTime, 8},   {"ts", Kind::kTimestamp, 8}, {"tin", Kind::kInterval, 16},
-      {"u", Kind::kText, 0},     {"U", Kind::kText, 0},      {"z", Kind::kBlob, 0},
-      {"Z", Kind::kBlob, 0},     {"w:", Kind::kBlob, 0},     {"+l", Kind::kList, 0},
-      {"+L", Kind::kList, 0},    {"+w:", Kind::kList, 0},    {"+m", Kind::kMap, 0},
+      {"u", Kind::kText, 0},     {"U", Kind::kText, 0},       {"z", Kind::kBlob, 0},
+      {"Z", Kind::kBlob, 0},     {"w:", Kind::kBlob, 0},      {"+l", Kind::kList, 0},
+      {"+L", Kind::kList, 0},    {"+w:", Kind::kList, 0},     {"+m", Kind::kMap, 0},
       {"+s", Kind::kStruct, 0},  {"+us:", Kind::kUnion, 0},
   });
   const auto* found = std::ranges::find_if(
       kFormats, [&](const Format& known) { return format.starts_with(known.prefix); });
   if (found == kFormats.end()) {
-    throw Error(ErrorKind::kQuery,
-                fmt::format("column '{}' has the Arrow type '{}', which tarn cannot print", name_,
-                            format))
+    throw Error(
+        ErrorKind::kQuery,
+        fmt::format("column '{}' has the Arrow type '{}', which tarn cannot print", name_, format))
         .WithHint("cast it to VARCHAR");
   }
   kind_ = found->kind;
-  width_ = found->prefix.ends_with("w:") ? Argument(format, 0) : found->width;
+  width_ = found->prefix.ends_with("w:") ? FormatArgument(format, 0) : found->width;
   large_offsets_ = format == "U" || format == "Z" || format == "+L";
   if (kind_ == Kind::kDecimal) {
-    scale_ = Argument(format, 1);
-    width_ = Argument(format, 2, 128) / 8;
+    scale_ = FormatArgument(format, 1);
+    width_ = FormatArgument(format, 2, 128) / 8;
   }
   if (kind_ == Kind::kTime || kind_ == Kind::kTimestamp) {
     for (size_t i = std::string_view("smun").find(format[2]); i > 0; --i) ticks_per_second_ *= 1000;
@@ -151,7 +126,7 @@ bool ValuePrinter::IsNull(const ArrowArray& array, int64_t row) const {
   if (kind_ == Kind::kNull) return true;
   row += array.offset;
   if (kind_ == Kind::kUnion) {
-    const auto member = Load<uint8_t>(array.buffers[0], row);
+    const auto member = LoadValue<uint8_t>(array.buffers[0], row);
     return children_[member].IsNull(*array.children[member], row);
   }
   return array.null_count != 0 && array.buffers[0] != nullptr && !Bit(array.buffers[0], row);
@@ -162,8 +137,9 @@ std::pair<int64_t, int64_t> ValuePrinter::Extent(const ArrowArray& array, int64_
   row += array.offset;
   if (width_ > 0) return {row * width_, (row + 1) * width_};
   const void* offsets = array.buffers[1];
-  if (large_offsets_) return {Load<int64_t>(offsets, row), Load<int64_t>(offsets, row + 1)};
-  return {Load<int32_t>(offsets, row), Load<int32_t>(offsets, row + 1)};
+  if (large_offsets_)
+    return {LoadValue<int64_t>(offsets, row), LoadValue<int64_t>(offsets, row + 1)};
+  return {LoadValue<int32_t>(offsets, row), LoadValue<int32_t>(offsets, row + 1)};
 }
 
 std::string_view ValuePrinter::Bytes(const ArrowArray& array, int64_t row) const {
@@ -192,19 +168,20 @@ void ValuePrinter::AppendText(const ArrowArray& array, int64_t row, std::string&
     case Kind::kBignum:
       return AppendBignum(bytes, out);
     case Kind::kFloat:
-      return width_ == 4 ? AppendFloat(Load<float>(data), out)
-                         : AppendFloat(Load<double>(data), out);
+      return width_ == 4 ? AppendFloat(LoadValue<float>(data), out)
+                         : AppendFloat(LoadValue<double>(data), out);
     case Kind::kDate:
-      return AppendDate(Load<int32_t>(data), out);
+      return AppendDate(LoadValue<int32_t>(data), out);
     case Kind::kTime:
-      return AppendTime(Load<int64_t>(data), ticks_per_second_, out);
+      return AppendTime(LoadValue<int64_t>(data), ticks_per_second_, out);
     case Kind::kTimeWithZone:
-      return AppendTimeWithZone(Load<uint64_t>(data), out);
+      return AppendTimeWithZone(LoadValue<uint64_t>(data), out);
     case Kind::kTimestamp:
-      return AppendTimestamp(Load<int64_t>(data), ticks_per_second_, has_zone_ ? "+00" : "", out);
+      return AppendTimestamp(LoadValue<int64_t>(data), ticks_per_second_, has_zone_ ? "+00" : "",
+                             out);
     case Kind::kInterval:
-      return AppendInterval(Load<int32_t>(data), Load<int32_t>(data, 1),
-                            Load<int64_t>(data, 1) / 1000, out);
+      return AppendInterval(LoadValue<int32_t>(data), LoadValue<int32_t>(data, 1),
+                            LoadValue<int64_t>(data, 1) / 1000, out);
     case Kind::kUuid:
       return AppendUuid(bytes, out);
     case Kind::kBits:
@@ -216,6 +193,12 @@ void ValuePrinter::AppendText(const ArrowArray& array, int64_t row, std::string&
     default:
       out += bytes;
   }
+}
+
+std::optional<std::string> ValuePrinter::Text(const ArrowArray& array, int64_t row) const {
+  std::optional<std::string> text;
+  if (!IsNull(array, row)) AppendText(array, row, text.emplace());
+  return text;
 }
 
 void ValuePrinter::AppendJson(const ArrowArray& array, int64_t row, std::string& out) const {
@@ -247,15 +230,16 @@ void ValuePrinter::AppendJson(const ArrowArray& array, int64_t row, std::string&
 void ValuePrinter::AppendNested(const ArrowArray& array, int64_t row, std::string& out) const {
   const int64_t index = array.offset + row;
   if (kind_ == Kind::kUnion) {
-    const auto member = Load<uint8_t>(array.buffers[0], index);
+    const auto member = LoadValue<uint8_t>(array.buffers[0], index);
     out += '{' + children_[member].json_key_;
     children_[member].AppendJson(*array.children[member], index, out);
     out += '}';
     return;
   }
   out += kind_ == Kind::kList ? '[' : '{';
-  const auto [first, end] =
-      kind_ == Kind::kStruct ? std::pair<int64_t, int64_t>(0, array.n_children) : Extent(array, row);
+  const auto [first, end] = kind_ == Kind::kStruct
+                                ? std::pair<int64_t, int64_t>(0, array.n_children)
+                                : Extent(array, row);
   for (int64_t i = first; i < end; ++i) {
     if (i > first) out += ',';
     if (kind_ == Kind::kStruct) {

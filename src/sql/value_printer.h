@@ -3,6 +3,7 @@
 #include <arrow/c/abi.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,7 @@ class ValuePrinter {
   bool IsNull(const ArrowArray& array, int64_t row) const;
   // As a cast to VARCHAR would, but nested values are JSON. REQUIRES: the value is not NULL.
   void AppendText(const ArrowArray& array, int64_t row, std::string& out) const;
+  std::optional<std::string> Text(const ArrowArray& array, int64_t row) const;
   // Numbers keep every digit. NaN and the infinities, which JSON lacks, are strings.
   void AppendJson(const ArrowArray& array, int64_t row, std::string& out) const;
 

@@ -1,0 +1,116 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/query/commands.h"
+#include "cli/query/duckdb_arguments.h"
+#include "cli/query/result_output.h"
+#include "cli/query/shell.h"
+#include "cli/snapshot_argument.h"
+#include "sql/query_runner.h"
+#include "sql/tokens.h"
+
+namespace tarn {
+namespace {
+
+std::string ReadScript(const std::string& path) {
+  // There is nothing to clean up yet, and the read may wait for ever.
+  (void)std::signal(SIGINT, SIG_DFL);
+  (void)std::signal(SIGTERM, SIG_DFL);
+  std::string script =
+      (path == "-" ? File::StandardInput() : File::Open(path, O_RDONLY)).ReadToEnd();
+  CatchInterrupts();
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
+  if (script.find('\0') != std::string::npos) {
+    throw Error(ErrorKind::kUsage, fmt::format("{} is not SQL in UTF-8",
+                                               path == "-" ? "standard input" : "'" + path + "'"))
+        .WithHint("save it as UTF-8; to query a data file, write FROM 'file' in the SQL");
+  }
+  return script;
+}
+
+Parameters ParametersOf(const Options& options) {
+  Parameters parameters = {.positional = options.Values("arg")};
+  for (const std::string& pair : options.Values("param")) {
+    const size_t equals = pair.find('=');
+    const size_t start = pair.starts_with('$') ? 1 : 0;
+    if (equals == std::string::npos || equals == start) {
+      throw Error(ErrorKind::kUsage, fmt::format("--param '{}' is not NAME=VALUE", pair))
+          .WithHint("for $region, write --param region=VN");
+    }
+    const std::string name = Lowercase(pair.substr(start, equals - start));
+    if (!parameters.named.emplace(name, pair.substr(equals + 1)).second) {
+      throw Error(ErrorKind::kUsage, fmt::format("--param {} is given more than once", name))
+          .WithHint("give each name one value");
+    }
+  }
+  return parameters;
+}
+
+// Without a script it reads standard input, through a shell if that is a terminal.
+int Answer(const Invocation& invocation, const Options& options,
+           std::optional<std::string> script) {
+  const Parameters parameters = ParametersOf(options);
+  const bool interactive = !script && isatty(STDIN_FILENO) != 0;
+  if (!script && !interactive) script = ReadScript("-");
+  QueryOptions query = {.resources = invocation.resources,
+                        .use_cache = !options.Flag("no_cache"),
+                        .safe = options.Flag("safe"),
+                        .database = options.Value("database").value_or("")};
+  if (const auto timeout = options.Value("timeout")) query.timeout = ParseDuration(*timeout);
+  if (const auto at = options.Value("at")) {
+    query.snapshot = ResolveSnapshot(*Catalog::Open(invocation.lake), *at);
+  }
+  const std::vector<std::string> statements = SplitStatements(script.value_or(""));
+  // Any number of readers can share a DuckDB file, and none can share it with a writer.
+  query.read_only_database =
+      options.Flag("read_only") ||
+      (script && PathExists(query.database) && std::ranges::all_of(statements, IsQuery));
+  QueryRunner runner(invocation.lake, query);
+  if (interactive) {
+    RunShell(runner, invocation, options);
+    return kExitDone;
+  }
+  if (statements.empty()) {
+    throw Error(ErrorKind::kUsage, "there is no SQL to run")
+        .WithHint("give it as an argument, with -f FILE, or on standard input");
+  }
+  ResultOutput output(options);
+  runner.Run(*script, parameters, output.style(), output.sink());
+  output.Finish();
+  return kExitDone;
+}
+
+}  // namespace
+
+int RunQuery(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  std::vector<std::string> scripts = invocation.arguments;
+  if (const auto sql = options.Value("command")) scripts.push_back(*sql);
+  if (scripts.size() + options.Values("file").size() > 1) {
+    throw Error(ErrorKind::kUsage, "the SQL is given more than once")
+        .WithHint("give it as one argument in quotes, or with -c, or with -f");
+  }
+  if (const auto file = options.Value("file")) scripts.push_back(ReadScript(*file));
+  if (scripts.empty()) return Answer(invocation, options, std::nullopt);
+  return Answer(invocation, options, scripts[0] == "-" ? ReadScript("-") : scripts[0]);
+}
+
+int RunDuckDbStyle(const Invocation& invocation) {
+  const DuckDbArguments arguments = ParseDuckDbArguments(invocation.arguments);
+  std::optional<std::string> script;
+  // The line break ends a comment that the piece before may end in.
+  for (const DuckDbArguments::Piece& piece : arguments.pieces) {
+    script = script.value_or("") + (piece.is_file ? ReadScript(piece.text) : piece.text) + "\n;";
+  }
+  return Answer(invocation, arguments.options, script);
+}
+
+}  // namespace tarn

@@ -1,0 +1,48 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "base/file.h"
+#include "base/file_system.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "sql/formats/formats.h"
+#include "sql/tokens.h"
+
+namespace tarn {
+namespace {
+
+// DuckDB would write 128-bit integers, which sum() gives, as DOUBLE.
+std::string ExactType(std::string type) {
+  const std::string original = type;
+  const std::vector<Token> tokens = Tokenize(original);
+  for (size_t i = tokens.size(); i-- > 0;) {
+    if (!tokens[i].Is("hugeint") && !tokens[i].Is("uhugeint")) continue;
+    if (i + 1 < tokens.size() && tokens[i + 1].kind == Token::Kind::kWord) continue;  // A field.
+    type.replace(tokens[i].text.data() - original.data(), tokens[i].text.size(), "DECIMAL(38,0)");
+  }
+  return type;
+}
+
+}  // namespace
+
+void WriteParquet(SqlSession& session, const std::string& query, const ByteSink& sink) {
+  const std::string rows = fmt::format("FROM ({})", query);
+  std::vector<std::string> items;
+  for (const auto& column : session.QueryText(fmt::format("FROM (DESCRIBE {})", rows))) {
+    const std::string name = QuoteName(*column[0]);
+    const std::string type = ExactType(*column[1]);
+    items.push_back(type == *column[1] ? name : fmt::format("{0}::{1} AS {0}", name, type));
+  }
+  const std::string path = JoinPath(session.ScratchFolder(), "result.parquet");
+  session.Execute(fmt::format("COPY (SELECT {} {}) TO {} (FORMAT parquet, COMPRESSION zstd)",
+                              Join(items, ", "), rows, QuoteText(path)));
+  const File file = File::Open(path, O_RDONLY);
+  FileSystem().RemoveFile(path);
+  std::string buffer(size_t{1} << 20, '\0');
+  for (int64_t offset = 0; const size_t size = file.ReadAt(offset, buffer); offset += size) {
+    ThrowIfInterrupted();
+    sink(std::string_view(buffer).substr(0, size));
+  }
+}
+
+}  // namespace tarn

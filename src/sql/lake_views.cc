@@ -1,0 +1,111 @@
+#include "sql/lake_views.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "sql/file_pruning.h"
+#include "sql/table_scan.h"
+#include "sql/tokens.h"
+
+namespace tarn {
+namespace {
+
+// `staging.dec23` answers to that and to "staging.dec23". The first part is a schema.
+std::optional<std::pair<std::string, std::string>> SplitAtDot(const std::string& table) {
+  const size_t dot = table.find('.');
+  if (dot == std::string::npos || dot == 0 || dot + 1 == table.size()) return std::nullopt;
+  static const std::set<std::string> kTaken = {"information_schema", "main",   "memory",
+                                               "pg_catalog",         "system", "temp"};
+  if (kTaken.contains(Lowercase(table.substr(0, dot)))) return std::nullopt;
+  return std::pair(table.substr(0, dot), table.substr(dot + 1));
+}
+
+std::vector<std::string> ViewNames(const std::string& table) {
+  std::vector<std::string> names = {"memory.main." + QuoteName(table)};
+  if (const auto parts = SplitAtDot(table)) {
+    names.push_back(fmt::format("memory.{}.{}", QuoteName(parts->first), QuoteName(parts->second)));
+  }
+  return names;
+}
+
+// Whether a word of a statement asks for the list of tables, or for tables named at run time.
+bool ReachesAnyTable(const std::string& word) {
+  static const std::set<std::string> kWords = {"information_schema",
+                                               "json_execute_serialized_sql",
+                                               "query",
+                                               "query_table",
+                                               "show",
+                                               "show_tables",
+                                               "sqlite_master",
+                                               "sqlite_schema",
+                                               "tables"};
+  return kWords.contains(word) || word.starts_with("duckdb_") || word.starts_with("pg_");
+}
+
+}  // namespace
+
+std::optional<TableVersion> LakeViews::Resolve(const TableUse& use, int64_t snapshot) const {
+  std::span<const std::string> parts = use.name;
+  for (const std::string_view prefix : {"memory", "main"}) {
+    if (parts.size() > 1 && EqualsIgnoringCase(parts[0], prefix)) parts = parts.subspan(1);
+  }
+  const std::string name = Join(parts, ".");
+  if (parts.size() > 1 && SplitAtDot(name) != std::pair(parts[0], parts[1])) return std::nullopt;
+  return catalog_->FindTable(name, snapshot);
+}
+
+std::vector<TableVersion> LakeViews::BindPruned(const QueryShape& shape, int64_t snapshot) {
+  std::vector<TableVersion> tables;
+  std::map<std::string, Condition> conditions;
+  for (const TableUse& use : shape.tables) {
+    std::optional<TableVersion> table = Resolve(use, snapshot);
+    if (!table) continue;
+    Condition& any_use = conditions[table->name];
+    if (any_use.terms.empty()) tables.push_back(std::move(*table));
+    any_use.kind = Condition::Kind::kAny;
+    any_use.terms.push_back(use.condition);
+  }
+  for (const TableVersion& table : tables) Bind(table, conditions[table.name]);
+  return tables;
+}
+
+void LakeViews::BindMentioned(const std::string& sql, int64_t snapshot) {
+  std::set<std::string> words;
+  for (const Token& token : Tokenize(sql)) words.insert(Lowercase(token.Value()));
+  const bool all = std::ranges::any_of(words, ReachesAnyTable);
+  std::map<std::string, std::optional<int64_t>> gone = bound_;
+  for (const TableVersion& table : catalog_->Tables(snapshot)) {
+    const auto parts = SplitAtDot(Lowercase(table.name));
+    const bool named =
+        words.contains(Lowercase(table.name)) || (parts && words.contains(parts->second));
+    const bool was_bound = gone.erase(table.name) > 0;
+    if (was_bound ? bound_[table.name] != table.snapshot : all || named) Bind(table, {});
+  }
+  for (const auto& [table, version] : gone) {
+    for (const std::string& view : ViewNames(table))
+      session_->Execute("DROP VIEW IF EXISTS " + view);
+    bound_.erase(table);
+  }
+}
+
+void LakeViews::Bind(const TableVersion& table, const Condition& condition) {
+  const TableLayout layout = catalog_->Layout(table);
+  const std::vector<DataFile> files =
+      PruneFiles(catalog_->Files(table), layout, condition,
+                 [&](int64_t column_id) { return catalog_->Stats(table, column_id); });
+  if (const auto parts = SplitAtDot(table.name)) {
+    session_->Execute("CREATE SCHEMA IF NOT EXISTS memory." + QuoteName(parts->first));
+  }
+  std::string rows = ScanSql(*session_, catalog_->paths().Data(table.name), layout, files, false);
+  for (const std::string& view : ViewNames(table.name)) {
+    session_->Execute(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view, rows));
+    rows = "FROM " + view;
+  }
+  bound_[table.name] =
+      std::cmp_equal(files.size(), table.files) ? std::optional(table.snapshot) : std::nullopt;
+}
+
+}  // namespace tarn

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "sql/query_shape.h"
+#include "sql/session.h"
+
+namespace tarn {
+
+// Shows a session the lake's tables as views, each only once a statement names it. The caller
+// keeps the snapshot that it passes pinned.
+class LakeViews {
+ public:
+  LakeViews(SqlSession& session, const Catalog& catalog) : session_(&session), catalog_(&catalog) {}
+
+  // The table that a name in a query stands for, if it is the lake's.
+  std::optional<TableVersion> Resolve(const TableUse& use, int64_t snapshot) const;
+
+  // Binds the tables of a query to the files that it may need, and returns them.
+  // REQUIRES: no statement has changed the session, and `shape` has no outside input.
+  std::vector<TableVersion> BindPruned(const QueryShape& shape, int64_t snapshot);
+
+  // Binds, whole, each table that any statement might mean by the words in it, and brings those
+  // that were bound before to `snapshot`, since the user's own views may read them.
+  void BindMentioned(const std::string& sql, int64_t snapshot);
+
+ private:
+  void Bind(const TableVersion& table, const Condition& condition);
+
+  SqlSession* session_;
+  const Catalog* catalog_;
+  // For each table, the snapshot of its version, or nullopt if it is bound to only some files.
+  std::map<std::string, std::optional<int64_t>> bound_;
+};
+
+}  // namespace tarn

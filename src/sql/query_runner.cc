@@ -1,0 +1,188 @@
+#include "sql/query_runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sql/known_functions.h"
+#include "sql/result_cache.h"
+#include "sql/tokens.h"
+#include "sql/write_guard.h"
+
+namespace tarn {
+namespace {
+
+std::string CacheRequest(const std::string& sql, const ResultStyle& style,
+                         const QueryOptions& options) {
+  return fmt::format("{} {} {} {} {} {} {} {}", static_cast<int>(style.format),
+                     style.terminal_width, style.header, QuoteText(style.separator),
+                     QuoteText(style.null_text), options.safe, options.snapshot.value_or(-1), sql);
+}
+
+Error Unsafe(std::string_view what) {
+  return Error(ErrorKind::kQuery, fmt::format("--safe does not allow {}", what))
+      .WithHint("it allows one SELECT over the lake's tables");
+}
+
+// What follows `before` in `text`, up to `after`.
+std::optional<std::string> Between(std::string_view text, std::string_view before,
+                                   std::string_view after) {
+  if (!text.starts_with(before)) return std::nullopt;
+  text.remove_prefix(before.size());
+  const size_t end = text.find(after);
+  return end == std::string_view::npos ? std::nullopt : std::optional(Unquote(text.substr(0, end)));
+}
+
+}  // namespace
+
+QueryRunner::QueryRunner(LakePaths lake, QueryOptions options)
+    : lake_(std::move(lake)), options_(std::move(options)), pristine_(options_.database.empty()) {}
+
+void QueryRunner::Run(const std::string& script, const Parameters& parameters,
+                      const ResultStyle& style, const ByteSink& sink) {
+  std::vector<BoundStatement> statements = BoundStatement::Split(script, parameters);
+  if (options_.safe && statements.size() > 1) throw Unsafe("more than one statement");
+  const auto gives_rows = [](const BoundStatement& statement) { return IsQuery(statement.Sql()); };
+  if (style.format >= Format::kParquet && std::ranges::count_if(statements, gives_rows) > 1) {
+    throw Error(ErrorKind::kUsage, "Parquet and Arrow hold one result, and the SQL has several")
+        .WithHint("run each query on its own");
+  }
+  if (!catalog_) catalog_ = Catalog::OpenIfPresent(lake_);
+  // A shell that waits for its user must not hold back expiry.
+  const std::optional<SnapshotPin> pin =
+      catalog_ ? std::optional(catalog_->Pin(options_.snapshot)) : std::nullopt;
+  snapshot_ = pin ? pin->snapshot : 0;
+
+  std::optional<CachedAnswer> cached;
+  if (catalog_ && options_.use_cache && pristine_ && statements.size() == 1) {
+    cached.emplace(*catalog_, CacheRequest(statements[0].Sql(), style, options_));
+    if (const std::optional<std::string> answer = cached->Load(snapshot_)) return sink(*answer);
+  } else if (catalog_) {
+    PurgeErasedAnswers(*catalog_);
+  }
+
+  Start(style.format);
+  std::optional<std::vector<TableVersion>> inputs;
+  std::string answer;
+  const ByteSink keep = [&](std::string_view bytes) {
+    if (answer.size() + bytes.size() > CachedAnswer::kLargestAnswer) cached.reset();
+    if (cached && inputs) answer += bytes;
+    sink(bytes);
+  };
+  bool wrote = false;
+  for (BoundStatement& statement : statements) {
+    inputs = Admit(statement.Sql());
+    try {
+      wrote = Execute(statement, style, keep) || wrote;
+    } catch (const Error& error) {
+      Explain(error);
+    }
+  }
+  if (!wrote && style.format == Format::kJson) sink("[]\n");
+  if (cached && inputs) cached->Store(*inputs, answer);
+}
+
+void QueryRunner::Start(Format format) {
+  if (!session_) {
+    auto session = std::make_unique<SqlSession>(options_.resources, SettingsFor(format));
+    if (!options_.database.empty()) {
+      if (!options_.read_only_database) RefuseWriteInLake(options_.database);
+      session->Execute(fmt::format(
+          "ATTACH {} (TYPE duckdb{}); SET search_path = (SELECT '\"' || replace(database_name, "
+          "'\"', "
+          "'\"\"') || '\".main,memory.main' FROM duckdb_databases() WHERE path IS NOT NULL)",
+          QuoteText(options_.database), options_.read_only_database ? ", READ_ONLY" : ""));
+    }
+    if (options_.safe) session->Confine(catalog_ ? lake_.Data() : "");
+    session_ = std::move(session);
+  }
+  if (catalog_ && !views_) views_.emplace(*session_, *catalog_);
+  session_->SetTimeLimit(options_.timeout);
+}
+
+std::optional<std::vector<TableVersion>> QueryRunner::Admit(const std::string& sql) {
+  const bool is_query = IsQuery(sql);
+  const std::optional<QueryShape> shape = is_query && pristine_ && (views_ || options_.safe)
+                                              ? ReadQueryShape(*session_, sql)
+                                              : std::nullopt;
+  if (options_.safe) CheckSafe(sql, shape);
+  const auto in_lake = [&](const TableUse& use) {
+    return views_->Resolve(use, snapshot_).has_value();
+  };
+  if (views_ && shape) {
+    // This also refuses a table whose version has expired.
+    const bool all_in_lake =
+        std::ranges::count_if(shape->tables, in_lake) == std::ssize(shape->tables);
+    if (all_in_lake && shape->outside_input.empty()) {
+      std::vector<TableVersion> tables = views_->BindPruned(*shape, snapshot_);
+      const bool repeats =
+          !shape->samples && std::ranges::all_of(shape->functions, IsDeterministic);
+      return repeats ? std::optional(std::move(tables)) : std::nullopt;
+    }
+  }
+  if (views_) views_->BindMentioned(sql, snapshot_);
+  RefuseWritesInLake(*session_, sql, lake_);
+  if (!is_query) pristine_ = false;
+  return std::nullopt;
+}
+
+void QueryRunner::CheckSafe(const std::string& sql, const std::optional<QueryShape>& shape) {
+  if (!shape) {
+    CheckSyntax(*session_, sql);
+    throw Unsafe("this statement");
+  }
+  if (!shape->outside_input.empty()) throw Unsafe(shape->outside_input);
+  for (const std::string& function : shape->functions) {
+    if (ReachesIntoSession(function)) throw Unsafe(function + "()");
+  }
+  for (const TableUse& use : shape->tables) {
+    if (views_ && views_->Resolve(use, snapshot_)) continue;
+    const std::string name = Join(use.name, ".");
+    Catalog::Open(lake_)->Table(name, snapshot_);
+    throw Unsafe(fmt::format("the table '{}'", name));
+  }
+}
+
+bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
+                          const ByteSink& sink) {
+  statement.KeepFractions(*session_);
+  try {
+    return WriteRows(*session_, statement.Sql(), style, sink);
+  } catch (const Error& error) {
+    // Nothing has run or been written when the binder refuses.
+    if (!std::string_view(error.what()).starts_with("Binder Error") ||
+        !statement.ResolveAmbiguities(*session_)) {
+      throw;
+    }
+  }
+  return WriteRows(*session_, statement.Sql(), style, sink);
+}
+
+// DuckDB knows only the tables that were bound, so its own suggestions would mislead.
+void QueryRunner::Explain(const Error& error) const {
+  const std::string_view message = error.what();
+  if (const auto name = Between(message, "Catalog Error: Table with name ", " does not exist")) {
+    if (!catalog_ && options_.database.empty()) {
+      throw Error(ErrorKind::kQuery,
+                  fmt::format("there is no table '{}', and no lake at '{}'", *name, lake_.root()))
+          .WithHint("name a lake with --lake, or make one with `tarn sync app.db`");
+    }
+    if (catalog_ && options_.database.empty()) catalog_->Table(*name, snapshot_);
+  }
+  if (error.kind() != ErrorKind::kQuery || !error.hint().empty()) throw error;
+  if (message.starts_with("Out of Memory")) throw Error(error).WithHint("raise --memory");
+  if (catalog_ && (message.find("is not an table") != std::string_view::npos ||
+                   message.find("is not a table") != std::string_view::npos ||
+                   message.find("base table") != std::string_view::npos)) {
+    throw Error(error).WithHint("a query cannot change the lake: change the source, then sync");
+  }
+  if (catalog_ && message.find(lake_.Data()) != std::string_view::npos) {
+    throw Error(error).WithHint("`tarn verify` checks the lake's files");
+  }
+  throw error;
+}
+
+}  // namespace tarn

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/resources.h"
+#include "catalog/catalog.h"
+#include "sql/lake_views.h"
+#include "sql/parameters.h"
+#include "sql/result_writer.h"
+
+namespace tarn {
+
+struct QueryOptions {
+  Resources resources;
+  std::optional<int64_t> snapshot;                   // Else each script sees the latest.
+  std::optional<std::chrono::microseconds> timeout;  // For each script.
+  bool use_cache = true;
+  bool safe = false;  // One SELECT over the lake's tables, and nothing else.
+  // A DuckDB file to use as the default database. Its tables hide the lake's.
+  std::string database;
+  bool read_only_database = false;
+};
+
+// Answers scripts, one after another, in one DuckDB session. It starts that only when the cache
+// has no answer. Not thread-safe.
+class QueryRunner {
+ public:
+  // There need be no lake at `lake`.
+  QueryRunner(LakePaths lake, QueryOptions options);
+
+  // Runs each statement, all on one snapshot, and writes the rows of those that have any. After
+  // a failure the earlier statements stay done, and the runner can be used again.
+  // REQUIRES: either every call asks for Arrow or none does.
+  void Run(const std::string& script, const Parameters& parameters, const ResultStyle& style,
+           const ByteSink& sink);
+
+ private:
+  void Start(Format format);
+  // Binds the tables of a statement, if it is allowed. Returns them if they alone decide its
+  // answer.
+  std::optional<std::vector<TableVersion>> Admit(const std::string& sql);
+  void CheckSafe(const std::string& sql, const std::optional<QueryShape>& shape);
+  bool Execute(BoundStatement& statement, const ResultStyle& style, const ByteSink& sink);
+  [[noreturn]] void Explain(const Error& error) const;
+
+  LakePaths lake_;
+  QueryOptions options_;
+  std::unique_ptr<Catalog> catalog_;
+  int64_t snapshot_ = 0;  // That of the running script, which pins it.
+  std::unique_ptr<SqlSession> session_;
+  std::optional<LakeViews> views_;
+  // Until a statement changes the session, names and operators mean what tarn takes them to.
+  bool pristine_;
+};
+
+}  // namespace tarn

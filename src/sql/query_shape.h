@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/session.h"
+
+namespace tarn {
+
+// A constant as a query spells it.
+struct Literal {
+  std::string text;
+  // "VARCHAR" for a text without a cast, "BIGINT" for any integer, or the type of a cast of text.
+  std::string type;
+};
+
+// Something that a row must satisfy to bear on a query's answer. A row that satisfies it may
+// still be filtered out.
+struct Condition {
+  enum class Kind : uint8_t { kAll, kAny, kEqual, kLess, kAtMost, kGreater, kAtLeast };
+
+  Kind kind = Kind::kAll;
+  std::vector<Condition> terms;  // Of kAll and kAny. So the default lets every row pass.
+  std::string column;            // Of the comparisons. It may be some other table's.
+  Literal literal;
+};
+
+// One place where a query names a table that is not one of its own WITH clauses.
+struct TableUse {
+  std::vector<std::string> name;  // Catalog, schema and table, as far as they are stated.
+  Condition condition;
+};
+
+// What a query reads and calls, by DuckDB's own parser.
+struct QueryShape {
+  std::vector<TableUse> tables;
+  // The first thing that reads from elsewhere than a table: "read_csv()" or "SHOW".
+  std::string outside_input;
+  // In lower case. Keywords that act as functions, such as current_date, are among them.
+  std::vector<std::string> functions;
+  bool samples = false;
+};
+
+// Nullopt unless `sql` is one query. It runs nothing.
+std::optional<QueryShape> ReadQueryShape(SqlSession& session, const std::string& sql);
+
+// Throws kQuery if DuckDB cannot parse `sql`. It runs nothing.
+void CheckSyntax(SqlSession& session, const std::string& sql);
+
+}  // namespace tarn

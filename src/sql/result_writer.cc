@@ -1,0 +1,54 @@
+#include "sql/result_writer.h"
+
+#include "base/error.h"
+#include "sql/formats/formats.h"
+#include "sql/tokens.h"
+
+namespace tarn {
+namespace {
+
+bool OnlyReportsSuccess(const ValuePrinter& table) {
+  const std::vector<ValuePrinter>& columns = table.children();
+  return columns.empty() ||
+         (columns.size() == 1 && (columns[0].name() == "Count" || columns[0].name() == "Success"));
+}
+
+}  // namespace
+
+// Without the lossless types, DuckDB hands some values over rounded or as raw bytes. Arrow's own
+// readers know only the plain ones.
+SqlSettings SettingsFor(Format format) {
+  return {{"arrow_lossless_conversion", format == Format::kArrow ? "false" : "true"}};
+}
+
+bool WriteRows(SqlSession& session, const std::string& statement, const ResultStyle& style,
+               const ByteSink& sink) {
+  const bool is_query = IsQuery(statement);
+  if (style.format == Format::kParquet && is_query) {
+    WriteParquet(session, statement, sink);
+    return true;
+  }
+  QueryResult result = session.Query(statement);
+  const ArrowOwner<ArrowSchema> schema = result.Schema();
+  if (!is_query && OnlyReportsSuccess(ValuePrinter(*schema))) {
+    while (result.Next()) {
+    }
+    return false;
+  }
+  switch (style.format) {
+    case Format::kParquet:
+      throw Error(ErrorKind::kQuery, "only the rows of a query can be written as Parquet")
+          .WithHint("use another --format");
+    case Format::kArrow:
+      WriteArrowStream(*schema, result, sink);
+      break;
+    case Format::kTable:
+      WriteTable(ValuePrinter(*schema), result, style.terminal_width, sink);
+      break;
+    default:
+      WriteLines(ValuePrinter(*schema), result, style, sink);
+  }
+  return true;
+}
+
+}  // namespace tarn

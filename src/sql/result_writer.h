@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "sql/session.h"
+
+namespace tarn {
+
+enum class Format : uint8_t { kTable, kJson, kJsonLines, kCsv, kMarkdown, kParquet, kArrow };
+
+struct ResultStyle {
+  Format format = Format::kTable;
+  // If not 0, a table fits itself to a terminal of this width and shows only its ends.
+  size_t terminal_width = 0;
+  // The rest is for CSV.
+  bool header = true;
+  std::string separator = ",";
+  std::string null_text;
+};
+
+using ByteSink = std::function<void(std::string_view)>;
+
+// The settings that a session needs for its results to be written in `format`.
+SqlSettings SettingsFor(Format format);
+
+// Runs a statement and writes its rows, in bounded memory. Returns false, and writes nothing, for
+// one that only reports its success, such as SET or CREATE.
+bool WriteRows(SqlSession& session, const std::string& statement, const ResultStyle& style,
+               const ByteSink& sink);
+
+}  // namespace tarn
