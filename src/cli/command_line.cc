@@ -69,6 +69,11 @@ class Parser {
   CommandLine Parse(const Words& words) {
     Words reversed;
     std::transform(words.rbegin(), words.rend(), std::back_inserter(reversed), Shield);
+    // CLI11 would read -csv as -c with a value.
+    for (size_t i = 0; i < reversed.size(); ++i) {
+      const bool is_value = i + 1 < reversed.size() && reversed[i + 1] == "--arg";
+      if (reversed[i] == "-csv" && !is_value) reversed[i] = "--csv";
+    }
     try {
       app_.parse(reversed);
     } catch (const CLI::ArgumentMismatch&) {
@@ -102,7 +107,7 @@ class Parser {
     declared_.emplace_back(&option, parsed->take_all());
     if (option.name == "format") {
       app_.add_flag("-json");
-      app_.add_flag("-csv");
+      app_.add_flag("--csv");
     }
   }
 
@@ -159,7 +164,7 @@ class Parser {
 
   void ApplyFormatFlags(Options& options) const {
     for (const auto& [flag, format] :
-         {std::pair("--json", "json"), {"-json", "json"}, {"-csv", "csv"}}) {
+         {std::pair("--json", "json"), {"-json", "json"}, {"--csv", "csv"}}) {
       if (app_.count(flag) == 0) continue;
       const std::string stated = options.Value("format").value_or(format);
       if (stated != format) {

@@ -27,6 +27,17 @@ Error Unsafe(std::string_view what) {
       .WithHint("it allows one SELECT over the lake's tables");
 }
 
+void AttachDatabase(SqlSession& session, const QueryOptions& options) {
+  if (!options.read_only_database) RefuseWriteInLake(options.database);
+  const std::string file = FileName(options.database);
+  std::string name = file.substr(0, file.find('.', 1));
+  if (name == "memory" || name == "main" || name == "temp" || name == "system") name += "_db";
+  session.Execute(fmt::format("ATTACH {} AS {} (TYPE duckdb{}); SET search_path = {}",
+                              QuoteText(options.database), QuoteName(name),
+                              options.read_only_database ? ", READ_ONLY" : "",
+                              QuoteText(QuoteName(name) + ".main,memory.main")));
+}
+
 // What follows `before` in `text`, up to `after`.
 std::optional<std::string> Between(std::string_view text, std::string_view before,
                                    std::string_view after) {
@@ -88,14 +99,7 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
 void QueryRunner::Start(Format format) {
   if (!session_) {
     auto session = std::make_unique<SqlSession>(options_.resources, SettingsFor(format));
-    if (!options_.database.empty()) {
-      if (!options_.read_only_database) RefuseWriteInLake(options_.database);
-      session->Execute(fmt::format(
-          "ATTACH {} (TYPE duckdb{}); SET search_path = (SELECT '\"' || replace(database_name, "
-          "'\"', "
-          "'\"\"') || '\".main,memory.main' FROM duckdb_databases() WHERE path IS NOT NULL)",
-          QuoteText(options_.database), options_.read_only_database ? ", READ_ONLY" : ""));
-    }
+    if (!options_.database.empty()) AttachDatabase(*session, options_);
     if (options_.safe) session->Confine(catalog_ ? lake_.Data() : "");
     session_ = std::move(session);
   }
