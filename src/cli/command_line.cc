@@ -61,7 +61,6 @@ class Parser {
   explicit Parser(const CommandSpec& command) : command_(&command) {
     app_.set_help_flag();
     app_.allow_extras();
-    app_.allow_non_standard_option_names();
     for (const OptionSpec& option : command.options) Declare(option);
     for (const OptionSpec& option : CommonOptions()) Declare(option);
   }
@@ -69,10 +68,12 @@ class Parser {
   CommandLine Parse(const Words& words) {
     Words reversed;
     std::transform(words.rbegin(), words.rend(), std::back_inserter(reversed), Shield);
-    // CLI11 would read -csv as -c with a value.
+    // CLI11 cannot tell -json from --json, or -csv from -c with a value.
     for (size_t i = 0; i < reversed.size(); ++i) {
       const bool is_value = i + 1 < reversed.size() && reversed[i + 1] == "--arg";
-      if (reversed[i] == "-csv" && !is_value) reversed[i] = "--csv";
+      if ((reversed[i] == "-json" || reversed[i] == "-csv") && !is_value) {
+        reversed[i].insert(0, "--as");
+      }
     }
     try {
       app_.parse(reversed);
@@ -106,8 +107,8 @@ class Parser {
     CLI::Option* parsed = TakesValue(option) ? app_.add_option(names) : app_.add_flag(names);
     declared_.emplace_back(&option, parsed->take_all());
     if (option.name == "format") {
-      app_.add_flag("-json");
-      app_.add_flag("--csv");
+      app_.add_flag("--as-json");
+      app_.add_flag("--as-csv");
     }
   }
 
@@ -164,11 +165,11 @@ class Parser {
 
   void ApplyFormatFlags(Options& options) const {
     for (const auto& [flag, format] :
-         {std::pair("--json", "json"), {"-json", "json"}, {"--csv", "csv"}}) {
+         {std::pair("--json", "json"), {"--as-json", "json"}, {"--as-csv", "csv"}}) {
       if (app_.count(flag) == 0) continue;
       const std::string stated = options.Value("format").value_or(format);
       if (stated != format) {
-        throw Misuse(fmt::format("{} contradicts the format {}", flag, stated));
+        throw Misuse(fmt::format("-{} contradicts the format {}", format, stated));
       }
       options.Add("format", format);
     }
