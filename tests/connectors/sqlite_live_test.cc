@@ -156,12 +156,23 @@ TEST(SqliteLiveTest, EveryReadIsOneCommit) {
   }
 }
 
+TEST(SqliteLiveTest, AQueryHasAStampUnlessItDependsOnTheClockOrChance) {
+  const TestDatabase db(std::string(kOneRow) + "CREATE VIEW v AS SELECT abs(RANDOM()) FROM t");
+  AwaitStamp(db);
+  const auto stamped = [&](const std::string& query) {
+    return db.Open()->OpenTable({.query = query})->Stamp().has_value();
+  };
+  EXPECT_TRUE(stamped("SELECT sum(v), upper('a'), rank() OVER () FROM t"));
+  EXPECT_FALSE(stamped("SELECT * FROM v"));
+  EXPECT_FALSE(stamped("SELECT v FROM t WHERE v < unixepoch()"));
+  EXPECT_FALSE(stamped("SELECT CURRENT_DATE"));
+}
+
 TEST(SqliteLiveTest, AStampRepeatsOnlyIfNothingChanged) {
-  for (const std::string& mode : {kWal, std::string("PRAGMA locking_mode = NORMAL;")}) {
-    TestDatabase db(mode + kOneRow + "CREATE VIEW v AS SELECT random()");
+  for (const std::string& mode : {kWal, std::string()}) {
+    TestDatabase db(mode + kOneRow);
     const std::string first = AwaitStamp(db);
     EXPECT_EQ(AwaitStamp(db), first);
-    EXPECT_EQ(db.Open()->OpenTable({.table = "v"})->Stamp(), std::nullopt);
     db.Execute("UPDATE t SET v = 2");
     EXPECT_NE(db.Open()->OpenTable({.table = "t"})->Stamp(), first);
     EXPECT_NE(AwaitStamp(db), first);

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
+#include "connectors/sqlite/repeatable.h"
 #include "connectors/sqlite/scan/scanner.h"
 #include "connectors/sqlite/types/batch_builder.h"
 #include "connectors/sqlite/types/value_text.h"
@@ -43,9 +44,8 @@ class Reader final : public TableReader {
     return fmt::format("sqlite {} {}", kReaderVersion, WideHash(meaning).ToHex());
   }
 
-  // A view or a query may depend on the time, or on chance.
   std::optional<std::string> Stamp() override {
-    return relation_.root_page != 0 ? snapshot_->stamp() : std::nullopt;
+    return repeatable_ ? snapshot_->stamp() : std::nullopt;
   }
 
   std::optional<std::vector<Range>> Fingerprint(std::span<const Range> /*previous*/) override {
@@ -117,6 +117,7 @@ class Reader final : public TableReader {
   void Open() {
     const TimeZone zone = request_.timezone.empty() ? TimeZone() : TimeZone(request_.timezone);
     relation_ = Relation::Describe(*snapshot_, request_);
+    repeatable_ = relation_.root_page != 0 || IsRepeatable(snapshot_->db(), relation_.select);
     for (const RelationColumn& column : relation_.columns) {
       choices_.emplace_back(column, request_, zone);
     }
@@ -190,6 +191,7 @@ class Reader final : public TableReader {
   Relation relation_;
   std::unique_ptr<Scanner> scanner_;
   bool by_page_ = false;
+  bool repeatable_ = false;
   std::vector<Scanner::Share> shares_;
   std::vector<TypeChoice> choices_;
   std::vector<SourceColumn> columns_;

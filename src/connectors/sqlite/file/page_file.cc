@@ -17,10 +17,10 @@ Error DamagedError(std::string_view path, std::string_view detail) {
           "in the sqlite3 shell");
 }
 
-FileHeader FileHeader::Read(const File& file) {
+FileHeader FileHeader::Read(const File& file, int64_t offset) {
   constexpr std::string_view kMagic("SQLite format 3\0", 16);
   std::array<char, kSize> bytes{};
-  const size_t size = file.ReadAt(0, bytes);
+  const size_t size = file.ReadAt(offset, bytes);
   if (size == 0) return {};
   if (!std::string_view(bytes.data(), size).starts_with(kMagic)) {
     throw Error(ErrorKind::kSource,
@@ -56,7 +56,12 @@ void FileHeader::CheckWhole(const File& file) const {
 }
 
 PageFile::PageFile(const File& main, const FileHeader& header, PageNumber page_count, WalPages wal)
-    : main_(&main), header_(header), page_count_(page_count), wal_(std::move(wal)) {}
+    : main_(&main), header_(header), page_count_(page_count), wal_(std::move(wal)) {
+  // VACUUM may change the reserved bytes, and the header with them is then in the WAL.
+  if (const auto first = wal_.offsets.find(1); first != wal_.offsets.end()) {
+    header_.usable_size = FileHeader::Read(*wal_.file, first->second).usable_size;
+  }
+}
 
 uint32_t PageFile::Read(PageNumber first, uint32_t count, char* out) const {
   CheckExists(first);

@@ -41,7 +41,7 @@ struct FileHeader {
   uint32_t page_count = 0;  // 0 if an old version of SQLite wrote last.
 
   // Throws kSource for a file that is not a database.
-  static FileHeader Read(const File& file);
+  static FileHeader Read(const File& file, int64_t offset = 0);
   // Throws kSource if `file` is too short. Only true of a database with nothing in its WAL.
   void CheckWhole(const File& file) const;
 };

@@ -72,6 +72,9 @@ Snapshot::Snapshot(const std::string& path, Options options)
   } catch (const SqliteError& error) {
     throw Explain(error);
   }
+  // libsqlite opened the path for itself, by when it may have named another file.
+  const std::shared_ptr<const File> named = copy_ ? file_ : OpenSharedFile(path_);
+  replaced_ = !named || FileState::Of(*named).inode != state_.inode;
   if (guard_ == Guard::kLock) lock_->YieldToWritersAfter(WriterPatience(state_.size));
 }
 
@@ -179,7 +182,7 @@ Error Snapshot::Explain(const SqliteError& error) const {
 }
 
 bool Snapshot::Lost() const {
-  if (guard_ == Guard::kCertain) return false;
+  if (replaced_ || guard_ == Guard::kCertain) return replaced_;
   if (guard_ == Guard::kLock) return lock_->yielded();
   // Only a program that has made the -shm file can write, and the lock keeps that file in place.
   // Its commits go to the WAL, and do no harm until a checkpoint changes the main file.

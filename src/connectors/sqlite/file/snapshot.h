@@ -72,6 +72,7 @@ class Snapshot {
   std::optional<PrivateCopy> copy_;
 
   Guard guard_ = Guard::kCertain;
+  bool replaced_ = false;
   FileHeader header_;
   FileState state_;  // Of the main file, when the state was taken.
   bool settled_ = false;

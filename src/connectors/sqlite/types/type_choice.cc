@@ -128,6 +128,7 @@ TypeChoice::TypeChoice(const RelationColumn& column, const ReadRequest& request,
     candidates_ = Candidates(known->type, false, request.may_become_text);
   } else {
     fresh_ = true;
+    was_guessed_ = is_known;
     candidates_ = Candidates(declared.value_or(DataType{TypeId::kInt64}), true,
                              !is_known || untyped_ || request.may_become_text);
   }
@@ -196,7 +197,7 @@ bool TypeChoice::Decide(const Evidence& evidence, bool complete) {
   if (by_values && !evidence.has_value) choice_ = candidates_.size() - 2;  // Text.
   // A column of times may yet turn out to hold numbers. A sample is not taken for that, as the
   // first time in a sparse column would then cost a survey.
-  const bool open = by_values || (fresh_ && declares_time_ && complete);
+  const bool open = by_values || (fresh_ && declares_time_ && (complete || was_guessed_));
   column_.guessed = open && !evidence.has_value && !evidence.has_empty_text;
   column_.type = candidates_[choice_].type;
   reason_ = Justify(evidence);

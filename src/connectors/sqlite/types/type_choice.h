@@ -70,6 +70,7 @@ class TypeChoice {
   std::vector<Target> candidates_;
   size_t choice_ = 0;
   bool fresh_ = false;
+  bool was_guessed_ = false;
   bool untyped_ = false;  // Its declaration names no type that tarn knows.
   bool declares_time_ = false;
   std::string reason_;  // Why no earlier candidate will do.
