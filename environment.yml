@@ -16,6 +16,9 @@ dependencies:
   - libduckdb=1.5.1
   - libadbc-driver-manager=1.10
   - libsqlite=3.54
+  - libpq=18
+  - mariadb-connector-c=3.4
+  - freetds=1.5
   - libedit=3.1
   - zstd=1.5.7
   - xxhash=0.8
