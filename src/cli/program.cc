@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "catalog/catalog.h"
 #include "cli/command_line.h"
 #include "cli/command_table.h"
 #include "cli/config.h"
@@ -19,6 +20,7 @@
 #include "cli/json.h"
 #include "cli/option_values.h"
 #include "cli/output.h"
+#include "sql/result_cache.h"
 
 namespace tarn {
 namespace {
@@ -58,6 +60,14 @@ Invocation Resolve(CommandLine line) {
           .json = line.options.Flag("json"),
           .quiet = line.options.Flag("quiet"),
           .config = std::move(config)};
+}
+
+// Erased rows leave a user's cache at that user's next run. A query sees to that itself.
+void PurgeCache(const Invocation& invocation) try {
+  if (invocation.command == "query" || invocation.command == kDuckDbStyle) return;
+  if (const auto catalog = Catalog::OpenIfPresent(invocation.lake)) PurgeErasedAnswers(*catalog);
+} catch (const Error&) {
+  return;  // The command has done its work, and the next run tries again.
 }
 
 int Fail(const Error& error, bool json) {
@@ -100,7 +110,9 @@ int RunProgram(std::span<char*> argv, std::span<const CommandHandler> handlers,
     }
     const Invocation invocation = Resolve(std::move(line));
     CatchInterrupts();
-    return handler->run(invocation);
+    const int code = handler->run(invocation);
+    PurgeCache(invocation);
+    return code;
   } catch (const Error& error) {
     return Fail(error, json);
   } catch (const std::bad_alloc&) {
