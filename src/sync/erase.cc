@@ -187,6 +187,13 @@ TableChange Erasure(HeldTable& table, const std::vector<Era>& eras) {
   return change;
 }
 
+// The last error may quote an erased row.
+TableHealth WithoutValues(TableHealth health) {
+  health.error = health.failed_at ? "an erase has since removed the message" : "";
+  health.stamps.clear();
+  return health;
+}
+
 }  // namespace
 
 MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::string& condition,
@@ -237,6 +244,7 @@ MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::str
   if (!rejects_eras.empty() && bad.versions > 0) {
     changes.push_back({.table = &*held.rejects, .next = Erasure(*held.rejects, rejects_eras)});
   }
+  for (auto& [each, next] : changes) next.health = WithoutValues(lake.catalog().Health(each->name()));
   if (!changes.empty()) HeldTable::Commit(std::move(changes));
   report.after = *held.table.version();
   return report;

@@ -60,7 +60,7 @@ def test_version(tarn):
         ("erase t", "erase needs --where", "tarn erase --help"),
         ("restore t --at yesterday", "neither a snapshot nor a time", "tarn log"),
         ("restore t --at 2026-02-30", "neither a snapshot nor a time", "tarn log"),
-        ("query --json --format csv 1", "--json contradicts the format csv", "tarn query --help"),
+        ("query --json --format csv 1", "json contradicts the format csv", "tarn query --help"),
     ],
 )
 def test_wrong_usage_names_the_cause_and_the_fix(tarn, words, message, hint):

@@ -105,6 +105,11 @@ def test_the_closing_report_goes_to_standard_error(tarn, db):
     assert re.search(r"\n2 tables in .*: 2 created; 1,201 rows .* under lake\n$", result.err)
 
 
+def test_tables_that_are_passed_over_share_a_line(tarn, db):
+    db.execute("CREATE TABLE t (v); CREATE VIEW a AS SELECT 1; CREATE VIEW b AS SELECT 2")
+    assert "\na, b: skipped, as each is a view; " in tarn.sync(db).err
+
+
 def test_json_has_the_failed_table_beside_the_others(tarn, db):
     db.execute("""
         CREATE TABLE bad (s TEXT); INSERT INTO bad VALUES (CAST(x'ff' AS TEXT));

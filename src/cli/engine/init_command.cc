@@ -83,6 +83,13 @@ std::string Block(const std::string& table, const std::string& address,
                      FormatCount(suggestion.partitions * static_cast<int64_t>(shards), "folder"));
 }
 
+// Two digits are all that a sample knows.
+int64_t Roughly(int64_t count) {
+  int64_t unit = 1;
+  while (count / unit >= 100) unit *= 10;
+  return (count + (unit / 2)) / unit * unit;
+}
+
 void WriteNewFile(const std::string& path, std::string_view text) {
   const File file = File::Open(path, O_WRONLY | O_CREAT | O_EXCL);
   try {
@@ -110,13 +117,15 @@ int RunInit(const Invocation& invocation) {
 
   Job job(invocation);
   std::string text = Opening(invocation, folder);
+  std::string left_out;
   std::vector<Json> entries;
   for (const SourceTable& table : source->ListTables()) {
     if (!table.skipped_as.empty()) {
-      text += fmt::format("\n# Left out: {}, {}\n", Printable(table.name), table.skipped_as);
+      left_out += fmt::format("# Left out: {}, {}\n", Printable(table.name), table.skipped_as);
       continue;
     }
     PartitionSuggestion suggestion = SuggestPartitions(*source, table.name);
+    suggestion.rows = Roughly(suggestion.rows);
     // Shards never share a file, so folders for them cost nothing.
     auto position = suggestion.keys.begin();
     for (const auto& [name, value] : shards[0].constants) {
@@ -135,7 +144,7 @@ int RunInit(const Invocation& invocation) {
         .WithHint("check that it is the database you mean");
   }
   FileSystem().MakeFolders(folder);
-  WriteNewFile(path, text);
+  WriteNewFile(path, text + (left_out.empty() ? "" : "\n") + left_out);
   job.Say(fmt::format("Wrote {}. Look it over, then run `tarn sync{}`.", path,
                       invocation.options.Has("config") ? " --config " + path : ""));
   if (invocation.json)

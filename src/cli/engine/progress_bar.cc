@@ -59,7 +59,9 @@ void ProgressBar::Advance(int64_t work, int64_t rows) {
   done_ += work;
   rows_ += rows;
   const Clock::time_point now = Clock::now();
-  if (now < next_draw_) return;
+  // A stage may go on after its counted work, and should then not look stuck short of the end.
+  const bool completes = drawn_ && done_ >= total_ && done_ - work < total_;
+  if (now < next_draw_ && !completes) return;
   next_draw_ = now + std::chrono::milliseconds(100);
   Draw(now);
 }

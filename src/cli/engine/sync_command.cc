@@ -1,4 +1,5 @@
 #include <chrono>
+#include <utility>
 
 #include "base/calendar.h"
 #include "cli/engine/commands.h"
@@ -44,16 +45,21 @@ int RunSync(const Invocation& invocation) {
   Job job(invocation);
   std::vector<SyncReport> reports;
   std::vector<Json> entries;
+  bool shown = false;
   Sync(job.lake(), wanted.requests, wanted.and_remembered, [&](const SyncReport& report) {
-    if (dry_run && !invocation.json && !report.error) {
+    if (IsPassedOver(report)) {
       job.CountSuccess();
-      job.Show((reports.empty() ? "" : "\n") + PlanText(report, invocation.lake));
+    } else if (dry_run && !invocation.json && !report.error) {
+      job.CountSuccess();
+      job.Show((std::exchange(shown, true) ? "\n" : "") + PlanText(report, invocation.lake));
     } else {
       Tell(job, report, "");
     }
     reports.push_back(report);
     if (invocation.json) entries.push_back(ToJson(report));
   });
+
+  for (const std::string& line : PassedOverLines(reports)) job.Say(line);
 
   const std::chrono::duration<double> length = std::chrono::steady_clock::now() - start;
   if (invocation.json) {

@@ -65,6 +65,24 @@ std::string Headline(const SyncReport& report) {
   return line;
 }
 
+bool IsPassedOver(const SyncReport& report) {
+  return report.outcome == SyncOutcome::kSkipped && !report.version && report.notes.size() == 1;
+}
+
+std::vector<std::string> PassedOverLines(std::span<const SyncReport> reports) {
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const SyncReport& report : reports) {
+    if (IsPassedOver(report)) by_reason[report.notes[0]].push_back(report.table);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [reason, tables] : by_reason) {
+    const bool each = tables.size() > 1 && reason.starts_with("it ");
+    lines.push_back(fmt::format("{}: skipped, as {}", Join(tables, ", "),
+                                each ? "each" + reason.substr(2) : reason));
+  }
+  return lines;
+}
+
 std::string Summary(std::span<const SyncReport> reports, const std::string& lake, double seconds) {
   std::map<SyncOutcome, int64_t> counts;
   TableVersion total;
