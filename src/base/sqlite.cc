@@ -26,6 +26,8 @@ const char* HintFor(int code) {
       return "another program holds a lock on it; run the command again when that has finished";
     case SQLITE_FULL:
       return "free some disk space, then run the command again";
+    case SQLITE_IOERR:
+      return "check the disk, its quota and `ulimit -f`, then run the command again";
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
       return "check the permissions of the file and of its folder";
