@@ -198,11 +198,9 @@ TableHealth WithoutValues(TableHealth health) {
 
 MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::string& condition,
                             bool dry_run) {
-  MaintainedTable held(lake, table);
+  MaintainedTable held(lake, table, /*only_looks=*/dry_run);
   const std::string name = held.table.name();
   MaintenanceReport report = {.before = *held.table.version(), .after = *held.table.version()};
-  // A killed run may have left files that no version lists, or an erase half done.
-  if (!dry_run) std::ranges::for_each(held.Both(), &HeldTable::Mend);
 
   lake.progress().Begin("searching " + name, 0);
   RowCondition matcher(lake.resources(), name, condition);
@@ -244,7 +242,8 @@ MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::str
   if (!rejects_eras.empty() && bad.versions > 0) {
     changes.push_back({.table = &*held.rejects, .next = Erasure(*held.rejects, rejects_eras)});
   }
-  for (auto& [each, next] : changes) next.health = WithoutValues(lake.catalog().Health(each->name()));
+  for (auto& [each, next] : changes)
+    next.health = WithoutValues(lake.catalog().Health(each->name()));
   if (!changes.empty()) HeldTable::Commit(std::move(changes));
   report.after = *held.table.version();
   return report;

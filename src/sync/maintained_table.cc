@@ -28,11 +28,13 @@ const std::string& Known(Lake& lake, const std::string& name) {
 
 }  // namespace
 
-MaintainedTable::MaintainedTable(Lake& lake, const std::string& name)
+MaintainedTable::MaintainedTable(Lake& lake, const std::string& name, bool only_looks)
     : table(lake, Known(lake, name)) {
   Known(lake, name);
   const std::optional<TableVersion> other = lake.catalog().Current(RejectsName(name));
   if (other && EqualsIgnoringCase(OwnerOfRejects(*other), name)) rejects.emplace(lake, other->name);
+  if (only_looks) return;
+  for (HeldTable* each : Both()) each->Mend();
 }
 
 std::vector<HeldTable*> MaintainedTable::Both() {

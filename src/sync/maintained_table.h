@@ -13,8 +13,9 @@ namespace tarn {
 
 // A table that has a history, held together with the table of its bad rows.
 struct MaintainedTable {
-  // Throws kLake, with a suggestion, if the lake knows no such table; throws kBusy.
-  MaintainedTable(Lake& lake, const std::string& name);
+  // Throws kLake, with a suggestion, if the lake knows no such table; throws kBusy. Unless
+  // `only_looks`, it first finishes what a killed run left half done.
+  MaintainedTable(Lake& lake, const std::string& name, bool only_looks = false);
 
   // The table, then its rejects if it has them.
   std::vector<HeldTable*> Both();

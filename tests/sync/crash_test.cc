@@ -30,6 +30,7 @@ struct Scenario {
   std::string change;                  // Made to the source first.
   std::function<void(Lake&)> command;  // A sync if unset.
   bool first = false;                  // Nothing was synced before.
+  bool synced = false;                 // The change was synced before.
 };
 
 constexpr const char* kSchema = R"(
@@ -52,6 +53,7 @@ class CrashedLake {
     if (!scenario.first) Run(nullptr);
     source_.Execute(scenario.change);
     source_.Close();
+    if (scenario.synced) Run(nullptr);
   }
   CrashedLake(const CrashedLake&) = delete;
   CrashedLake& operator=(const CrashedLake&) = delete;
@@ -154,6 +156,14 @@ const std::vector<Scenario> kScenarios = {
              if (std::string_view(error.what()).find("dropped") == std::string_view::npos) throw;
            }
          }},
+    {.name = "Restore",
+     .change = "UPDATE t SET n = 'bad' WHERE code = 'a'; UPDATE t SET k = 'new' WHERE code = 'c'",
+     .command = [](Lake& lake) { RestoreTable(lake, "t", 1); },
+     .synced = true},
+    {.name = "Erase",
+     .change = "DELETE FROM t WHERE code IN ('b', 'c')",
+     .command = [](Lake& lake) { EraseRows(lake, "t", "code IN ('b', 'c')"); },
+     .synced = true},
 };
 
 class CrashTest : public testing::TestWithParam<std::tuple<size_t, Fault>> {};
