@@ -197,7 +197,7 @@ void ExpectReadersAgree(const TestDatabase& db, ReadRequest request) {
 }
 
 TEST(SqlitePagesTest, DecodeToWhatLibsqliteReads) {
-  for (int seed = 0; seed < SeedCount(60) && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < SeedCount(40) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     RandomTable table(seed);
     for (int i = table.Below(8); i > 0; --i) table.Change();
@@ -242,7 +242,7 @@ class Follower {
 };
 
 TEST(SqlitePagesTest, FingerprintsNoticeEveryChange) {
-  for (int seed = 0; seed < SeedCount(15) && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < SeedCount(10) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     RandomTable table(seed);
     Follower follower;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sqlite3.h>
 
 #include "base/text.h"
 #include "connectors/registry.h"
@@ -94,10 +95,12 @@ TEST(SqliteTypesTest, ALateValueWidensTheColumnAndIsNamed) {
     const Contents contents = db.Read({.plain_reader = plain});
     EXPECT_EQ(contents.types, "DOUBLE|BIGINT|BIGINT|BIGINT");
     EXPECT_EQ(contents.rows.back(), "0.5|1|2|3");
-    EXPECT_THAT(contents.notes,
-                AllOf(HasSubstr("column 'n' is DOUBLE, not BIGINT: rowid 20000 holds 0.5"),
-                      HasSubstr("column 'blank': 19,999 empty texts became NULL"),
-                      HasSubstr("--type at=epoch_s")));
+    EXPECT_THAT(
+        contents.notes,
+        AllOf(
+            HasSubstr("column 'n' is DOUBLE, not BIGINT: rowid 20000 holds 0.5"),
+            HasSubstr("'blank' is BIGINT, the type of its values; 19,999 empty texts became NULL"),
+            HasSubstr("--type at=epoch_s")));
     // Without the blank column, which asks for a survey at once.
     EXPECT_EQ(db.Read({.columns = {"sparse"}, .plain_reader = plain}).types, "BIGINT");
   }
@@ -250,6 +253,23 @@ TEST(SqliteRelationsTest, ListsWhatAWildcardPassesOver) {
   EXPECT_THAT(ErrorOf(ErrorKind::kSource, [&] { db.Read({.table = "x"}); }), HasSubstr("absent"));
   EXPECT_THAT(ErrorOf(ErrorKind::kSource, [&] { db.Read({.table = "wrds"}); }),
               HasSubstr("'words'"));
+}
+
+TEST(SqliteRelationsTest, ATableNeedsNoneOfItsProgramsCollations) {
+  TestDatabase db;
+  sqlite3_create_collation(db.writer().handle(), "SHORTEST", SQLITE_UTF8, nullptr,
+                           [](void*, int a, const void*, int b, const void*) { return a - b; });
+  db.Execute("CREATE TABLE t (v TEXT COLLATE SHORTEST PRIMARY KEY) WITHOUT ROWID;" +
+             Insert("'aa', 'b'"));
+  const std::unique_ptr<Source> source = db.Open();
+  db.Execute("PRAGMA journal_mode = WAL; SELECT * FROM t");  // Its readers share one connection.
+  for (const bool plain : {false, true}) {
+    EXPECT_THAT(ReadWhole(*source->OpenTable({.table = "t", .plain_reader = plain})).rows,
+                ElementsAre("b", "aa"));
+  }
+  const ReadRequest comparing = {.query = "SELECT 'a' < 'bb' COLLATE SHORTEST"};
+  EXPECT_THAT(ErrorOf(ErrorKind::kSource, [&] { source->OpenTable(comparing); }),
+              HasSubstr("SHORTEST"));
 }
 
 TEST(SqliteRelationsTest, AQueryMayOnlyRead) {

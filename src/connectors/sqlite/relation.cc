@@ -208,6 +208,11 @@ Affinity AffinityOf(std::string_view declared) {
   return has("real") || has("floa") || has("doub") ? Affinity::kReal : Affinity::kNumeric;
 }
 
+bool Relation::IsStored() const {
+  const auto has_field = [](const RelationColumn& column) { return column.field.has_value(); };
+  return root_page != 0 && std::ranges::all_of(columns, has_field);
+}
+
 Relation Relation::Describe(const Snapshot& snapshot, const ReadRequest& request) {
   return request.query.empty() ? DescribeTable(snapshot, request)
                                : DescribeQuery(snapshot, request);

@@ -40,6 +40,9 @@ struct Relation {
   std::string select;                 // A statement that reads it.
   std::optional<size_t> rowid_index;  // The rowid's place in that statement's rows.
 
+  // Whether every column can be read from the table's records.
+  bool IsStored() const;
+
   // Throws kSource if there is no such table, or libsqlite refuses it.
   static Relation Describe(const Snapshot& snapshot, const ReadRequest& request);
 };

@@ -108,7 +108,8 @@ class Reader final : public TableReader {
         for (size_t i = 0; builder && i < counts.size(); ++i)
           counts[i] += builder->counts(column)[i];
       }
-      std::ranges::move(choices_[column].Notes(counts), std::back_inserter(notes));
+      std::string note = choices_[column].Note(counts);
+      if (!note.empty()) notes.push_back(std::move(note));
     }
     return notes;
   }

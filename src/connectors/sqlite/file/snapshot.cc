@@ -47,6 +47,12 @@ std::chrono::microseconds WriterPatience(int64_t size) {
   return std::chrono::microseconds(std::max<int64_t>(50'000, size / kBytesPerMicrosecond));
 }
 
+bool NeedsExtension(std::string_view reason) {
+  constexpr std::array kStarts = {"no such module",    "no such collation", "no such function",
+                                  "no such tokenizer", "unknown function",  "no query solution"};
+  return std::ranges::any_of(kStarts, [&](const char* start) { return reason.starts_with(start); });
+}
+
 TextEncoding EncodingOf(const SqliteConnection& db) {
   SqliteStatement pragma = db.Prepare("PRAGMA encoding");
   pragma.Next();
@@ -174,9 +180,11 @@ Error Snapshot::Explain(const SqliteError& error) const {
   const int code = error.code() & 0xff;
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) return DamagedError(path_, error.reason());
   std::string hint = error.hint();
-  if (error.reason().starts_with("no such module") || error.reason().starts_with("no such coll") ||
-      error.reason().find("function") != std::string::npos) {
-    hint = "tarn has only what SQLite has built in; leave out the table or column that needs more";
+  if (code == SQLITE_ERROR) {
+    hint = NeedsExtension(error.reason())
+               ? "tarn has only what SQLite has built in; leave out the table or column that needs "
+                 "more"
+               : "SQLite itself refuses it; try the query or view in the sqlite3 shell";
   }
   return Error(ErrorKind::kSource, fmt::format("'{}': {}", path_, error.reason())).WithHint(hint);
 }

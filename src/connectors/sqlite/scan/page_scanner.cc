@@ -220,9 +220,7 @@ class PageScanner final : public Scanner {
 
 std::unique_ptr<Scanner> MakePageScanner(const Snapshot& snapshot, const Relation& relation,
                                          int threads) {
-  const bool stored = std::ranges::all_of(
-      relation.columns, [](const RelationColumn& column) { return column.field.has_value(); });
-  if (snapshot.pages() == nullptr || relation.root_page == 0 || !stored) return nullptr;
+  if (snapshot.pages() == nullptr || !relation.IsStored()) return nullptr;
   return std::make_unique<PageScanner>(snapshot, relation, threads);
 }
 

@@ -1,6 +1,8 @@
 #include <sqlite3.h>
 
 #include <numeric>
+#include <string>
+#include <utility>
 
 #include "base/interrupt.h"
 #include "connectors/sqlite/scan/scanner.h"
@@ -17,11 +19,40 @@ std::vector<size_t> FirstNumbers(size_t count) {
   return numbers;
 }
 
+// libsqlite opens no WITHOUT ROWID table whose key has a collation that it lacks, though reading
+// one from end to end compares nothing. This lends it a stand-in for each, as long as it lives.
+class LentCollations {
+ public:
+  LentCollations(const SqliteConnection& db, const Relation& relation) : db_(db.handle()) {
+    if (relation.IsStored() && !relation.has_rowid) sqlite3_collation_needed(db_, this, Lend);
+  }
+  LentCollations(const LentCollations&) = delete;
+  LentCollations& operator=(const LentCollations&) = delete;
+
+  ~LentCollations() {
+    sqlite3_collation_needed(db_, nullptr, nullptr);
+    for (const auto& [name, encoding] : lent_) {
+      sqlite3_create_collation(db_, name.c_str(), encoding, nullptr, nullptr);
+    }
+  }
+
+ private:
+  static void Lend(void* self, sqlite3* db, int encoding, const char* name) noexcept {
+    static_cast<LentCollations*>(self)->lent_.emplace_back(name, encoding);
+    sqlite3_create_collation(db, name, encoding, nullptr,
+                             [](void*, int, const void*, int, const void*) { return 0; });
+  }
+
+  sqlite3* db_;
+  std::vector<std::pair<std::string, int>> lent_;
+};
+
 class StatementScanner final : public Scanner {
  public:
   StatementScanner(const Snapshot& snapshot, const Relation& relation)
       : snapshot_(snapshot),
         relation_(relation),
+        collations_(snapshot.db(), relation),
         statement_(snapshot.db().Prepare(relation.select)),
         block_(relation.columns.size(), FirstNumbers(relation.columns.size())) {
     // A query may run for long between two rows.
@@ -90,6 +121,7 @@ class StatementScanner final : public Scanner {
 
   const Snapshot& snapshot_;
   const Relation& relation_;
+  LentCollations collations_;
   SqliteStatement statement_;
   RowBlock block_;
   int64_t rows_read_ = 0;

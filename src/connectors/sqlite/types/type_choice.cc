@@ -241,22 +241,20 @@ std::string TypeChoice::DecisionNote() const {
   return "";
 }
 
-std::vector<std::string> TypeChoice::Notes(const OutcomeCounts& counts) const {
-  std::vector<std::string> notes;
-  if (std::string decision = DecisionNote(); !decision.empty())
-    notes.push_back(std::move(decision));
+std::string TypeChoice::Note(const OutcomeCounts& counts) const {
+  std::string note = DecisionNote();
   const auto count = [&](Outcome outcome, std::string_view noun, std::string_view fate) {
-    if (const int64_t number = counts[static_cast<size_t>(outcome)]; number > 0) {
-      notes.push_back(
-          fmt::format("column '{}': {} {}", column_.name, FormatCount(number, noun), fate));
-    }
+    const int64_t number = counts[static_cast<size_t>(outcome)];
+    if (number == 0) return;
+    note += note.empty() ? fmt::format("column '{}': ", column_.name) : "; ";
+    note += fmt::format("{} {}", FormatCount(number, noun), fate);
   };
   count(Outcome::kEmptyAsNull, "empty text", "became NULL");
   count(Outcome::kNumberAsText, "number", "became text");
   count(Outcome::kBlobAsText, "blob", "of valid UTF-8 became text");
   count(Outcome::kRepeatedTime, "time", "that the clocks showed twice became the earlier instant");
   count(Outcome::kSkippedTime, "time", "that the clocks skipped took the offset from before");
-  return notes;
+  return note;
 }
 
 TypeChoice::Refusal TypeChoice::Refuse(const Value& misfit) const {

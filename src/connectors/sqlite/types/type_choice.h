@@ -49,8 +49,8 @@ class TypeChoice {
   // Returns false if evidence that is not `complete` cannot settle it.
   bool Decide(const Evidence& evidence, bool complete);
 
-  // Sentences for the report.
-  std::vector<std::string> Notes(const OutcomeCounts& counts) const;
+  // A sentence for the report; empty if there is nothing to tell.
+  std::string Note(const OutcomeCounts& counts) const;
 
   struct Refusal {
     std::string reason;  // "is not a DOUBLE"
