@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 from bench.process import BenchError, run
-from bench.programs import quote, with_scanner
+from bench.programs import DUCKDB, quote, with_scanner
 from bench.tables import Table
 
 
@@ -14,16 +14,29 @@ def scan(table: Table, database: Path) -> str:
     return table.with_date(f"sqlite_scan({quote(database)}, {quote(table.name)})")
 
 
-def digest(table: Table, rows: str) -> str:
-    """The count of the rows and the sum of their hashes, which does not depend on their order."""
+def count_and_hash(table: Table) -> str:
+    """Aggregates that stand for a set of rows, whatever their order."""
     names = sorted({column.name for column in table.columns} | set(table.partition_names()))
-    sql = f"SELECT count(*), sum(hash({', '.join(names)})) FROM ({rows})"
-    return run(with_scanner(sql)).output.split()[-1]
+    return f"count(*), sum(hash({', '.join(names)}))"
+
+
+def glob(folder: Path) -> str:
+    return f"FROM read_parquet({quote(folder / '**/*.parquet')})"
+
+
+def digest(table: Table, rows: str) -> str:
+    return run(with_scanner(f"SELECT {count_and_hash(table)} FROM ({rows})")).output.split()[-1]
+
+
+def partition_digests(table: Table, folder: Path) -> dict[Path, list[str]]:
+    sql = f"SELECT parse_dirpath(filename), {count_and_hash(table)} {glob(folder)} GROUP BY ALL"
+    _, *rows = csv.reader(run(DUCKDB.command(sql)).output.splitlines())
+    return {Path(partition): rest for partition, *rest in rows}
 
 
 def check_tree(table: Table, folder: Path, expected: str) -> None:
     """A plain glob of `folder` must have the `expected` digest."""
-    found = digest(table, f"FROM read_parquet({quote(folder / '**/*.parquet')})")
+    found = digest(table, glob(folder))
     if found != expected:
         raise BenchError(
             f"{folder} differs from its source: count and hash {found}, not {expected}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bench.equality import check_mirrors
+from bench.equality import check_mirrors, partition_digests
 from bench.process import Run, typical
 from bench.programs import Tree
 from bench.report import duration, goal, print_table, ratio, size
@@ -18,6 +18,7 @@ class Change:
     apply: Callable[[ChangingSource], None]
     goal: str
     speed: float  # The least that meets the goal, as a multiple of the first sync's.
+    may_rewrite_all: bool = False
 
 
 CHANGES = (
@@ -34,6 +35,7 @@ CHANGES = (
         lambda source: source.update("rowid % 20 = 7"),
         "at most 1.5x slower",
         1 / 1.5,
+        may_rewrite_all=True,
     ),
 )
 
@@ -41,30 +43,39 @@ CHANGES = (
 def measure(table: Table, setting: Setting) -> None:
     table = table.scaled(setting.scale)
     source, lake = setting.changing_source(table), setting.lake
+    folder = lake.folder / table.name
     first = typical(
         [lake.first_sync(source.path, *table.sync_options()) for _ in range(setting.runs)]
     )
 
-    def row(name: str, run: Run, before: Tree, verdict: str) -> list[str]:
-        after = lake.tree(table.name)
-        written, removed = after.without(before), before.without(after)
-        touched = f"{len(written.partitions | removed.partitions):,} of {len(after.partitions):,}"
-        times = [duration(run.seconds), ratio(first.seconds / run.seconds)]
-        return [name, *times, size(run.memory), size(written.bytes), touched, verdict]
+    def cells(run: Run, written: Tree) -> list[str]:
+        speed = first.seconds / run.seconds
+        return [duration(run.seconds), ratio(speed), size(run.memory), size(written.bytes)]
 
-    rows = [row("first sync", first, Tree({}), "")]
-    for change in CHANGES:
-        runs = []
-        for _ in range(setting.runs):
-            change.apply(source)
-            before = lake.tree(table.name)
-            runs.append(lake.sync())
-        check_mirrors(table, lake.folder / table.name, source.path)
-        run = typical(runs)
-        met = first.seconds / run.seconds >= change.speed
-        rows.append(row(change.name, run, before, goal(change.goal, met)))
+    def change_and_sync(change: Change) -> Run:
+        change.apply(source)
+        return lake.sync()
+
+    def row(change: Change) -> list[str]:
+        runs = [change_and_sync(change) for _ in range(setting.runs - 1)]
+        # The last run's effects are looked at.
+        old_files, old_rows = Tree.at(folder), partition_digests(table, folder)
+        run = typical([*runs, change_and_sync(change)])
+        new_files, new_rows = Tree.at(folder), partition_digests(table, folder)
+        check_mirrors(table, folder, source.path)
+
+        written = new_files.without(old_files)
+        touched = written.partitions | old_files.without(new_files).partitions
+        changed = {key for key in old_rows | new_rows if old_rows.get(key) != new_rows.get(key)}
+        met = first.seconds / run.seconds >= change.speed and (
+            change.may_rewrite_all or touched <= changed
+        )
+        counts = f"{len(touched):,} / {len(changed):,} / {len(new_rows):,}"
+        return [change.name, *cells(run, written), counts, goal(change.goal, met)]
+
+    partitions = "Partitions rewritten / changed / all"
     print_table(
         f"Later syncs of `{table.name}`: {table.rows:,} rows",
-        ["Change", "Time", "Speed", "Peak memory", "Written", "Partitions touched", "Goal"],
-        rows,
+        ["Change", "Time", "Speed", "Peak memory", "Written", partitions, "Goal"],
+        [["first sync", *cells(first, Tree.at(folder)), "", ""], *map(row, CHANGES)],
     )

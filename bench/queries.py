@@ -25,7 +25,7 @@ class Query:
     def for_duckdb(self, lake: Lake, regions: str) -> str:
         """Stating the depth and the keys' types spares DuckDB a search and a guess."""
         files = quote(lake.folder / "videos" / regions / "*" / "*.parquet")
-        types = "{'region': VARCHAR, 'event_date': DATE}"
+        types = "{'region': 'VARCHAR', 'event_date': 'DATE'}"
         return self.sql.format(videos=f"read_parquet({files}, hive_types = {types})")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def say(message: str) -> None:
-    print(f"({message})", file=sys.stderr, flush=True)
+    sys.stderr.write(f"({message})\n")
 
 
 def duration(seconds: float) -> str:
