@@ -57,7 +57,9 @@ def typical(runs: Sequence[Run]) -> Run:
 
 
 def race[Name](commands: dict[Name, Command], rounds: int) -> dict[Name, Run]:
-    """Times short commands in turn, after one round that warms caches and reads their memory."""
+    """Times short commands in turn, after a round to fill caches and a round to read memory."""
+    for command in commands.values():
+        run(command)
     memory = {name: run_watched(command).memory for name, command in commands.items()}
     runs: dict[Name, list[Run]] = {name: [] for name in commands}
     for _ in range(rounds):
