@@ -12,7 +12,7 @@ namespace {
 
 // JSON lets DEL and the C1 controls stand as they are, but a terminal may obey them.
 std::string Dump(const nlohmann::json& value) {
-  const std::string text = value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  std::string text = value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   if (Printable(text) == text) return text;
   return value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }

@@ -14,7 +14,7 @@ namespace tarn {
 namespace {
 
 // Asked before the lock too, so that a misspelt name leaves no lock file behind.
-const std::string& Known(Lake& lake, const std::string& name) {
+std::string Known(Lake& lake, const std::string& name) {
   const CatalogWriter& catalog = lake.catalog();
   if (catalog.Current(name)) return name;
   std::vector<std::string> names;

@@ -53,6 +53,17 @@ def test_a_failed_sync_shows_until_one_succeeds(tarn, db):
     assert status(tarn, "--check")["error"] is None
 
 
+def test_an_erase_takes_the_row_out_of_the_last_error(tarn, db):
+    synced_events(tarn, db)
+    db.execute("UPDATE events SET version = 'secret' WHERE id = 1")
+    tarn.sync(code=1)
+    db.execute("DELETE FROM events WHERE id = 1")
+    report = tarn.run("erase", "events", "--where", "id = 1", "--json").json()
+    assert (report["erased_rows"], report["after"]["rows"]) == (1, 99)
+    assert status(tarn)["state"] == "failed"
+    assert b"secret" not in (tarn.lake / ".tarn/catalog.sqlite").read_bytes()
+
+
 def test_age_counts_from_the_last_sync_even_if_it_changed_nothing(tarn, db):
     synced_events(tarn, db)
     first = status(tarn, "--max-age", "1h")
@@ -169,7 +180,9 @@ def test_the_bar_fits_the_terminal_and_makes_way_for_the_report(tarn, db, column
     assert all(frame.startswith("\r") and len(frame) <= columns for frame in frames)
     assert frames[-1] == "\r" and report.startswith("events: created")
     if columns == 100:
-        assert any(re.search(r"events.*\[=+ *\].* rows/s .* left", frame) for frame in frames)
+        assert any(
+            re.search(r"events.*\[=+ *\].* rows/s .*(left|finishing)", frame) for frame in frames
+        )
 
 
 def test_no_bar_where_it_is_not_wanted(tarn, db):

@@ -42,9 +42,11 @@ std::string HowToUndo(const TableVersion& before) {
 
 std::string DescribeErasure(const MaintenanceReport& report, bool dry_run) {
   if (report.erased_from_versions == 0) return "no row of any snapshot matches";
-  return fmt::format("{} {} of the current {}, from {} in all", dry_run ? "would erase" : "erased",
-                     FormatCount(report.erased_rows), FormatCount(report.before.rows, "row"),
-                     FormatCount(report.erased_from_versions, "snapshot"));
+  const int64_t rows = report.erased_rows;
+  return fmt::format("{} the matching rows of {}, {} of them in the current table",
+                     dry_run ? "would erase" : "erased",
+                     FormatCount(report.erased_from_versions, "snapshot"),
+                     rows == 0 ? "none" : FormatCount(rows));
 }
 
 std::string DescribeCompaction(const MaintenanceReport& report) {

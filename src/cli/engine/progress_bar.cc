@@ -81,7 +81,11 @@ void ProgressBar::Draw(Clock::time_point now) {
     const auto rows = static_cast<double>(rows_);
     figures += fmt::format("  {} rows  {} rows/s", Rounded(rows), Rounded(rows / seconds));
   }
-  if (share > 0) figures += fmt::format("  {} left", TimeLeft(seconds * (1 - share) / share));
+  if (share == 1) {
+    figures += "  finishing";
+  } else if (share > 0) {
+    figures += fmt::format("  {} left", TimeLeft(seconds * (1 - share) / share));
+  }
 
   // The bar's width ignores the figures' own, so that it holds still as they change.
   constexpr size_t kFiguresWidth = 46;
