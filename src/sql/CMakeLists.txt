@@ -1,1 +1,13 @@
 tarn_library(sql tarn_catalog)
+
+# A copy of DuckDB that loads ten times as fast. session.cc looks for it here.
+find_library(TARN_duckdb duckdb REQUIRED)
+add_executable(prebind ${PROJECT_SOURCE_DIR}/tools/prebind/prebind.cc)
+set_target_properties(prebind PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
+set(folder ${PROJECT_BINARY_DIR}/libexec/tarn)
+file(MAKE_DIRECTORY ${folder})
+add_custom_command(OUTPUT ${folder}/libduckdb.so
+                   COMMAND prebind ${TARN_duckdb} ${folder}/libduckdb.so duckdb
+                   DEPENDS prebind ${TARN_duckdb})
+add_custom_target(prebound_duckdb DEPENDS ${folder}/libduckdb.so)
+add_dependencies(tarn_sql prebound_duckdb)

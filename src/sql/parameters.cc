@@ -14,6 +14,8 @@
 namespace tarn {
 namespace {
 
+constexpr int kMostAttempts = 1000;
+
 // Hands out the values, and remembers which were asked for.
 class ValueSource {
  public:
@@ -66,6 +68,17 @@ bool IsNumber(std::string_view text) {
          std::from_chars(text.begin(), text.end(), value).ptr == text.end();
 }
 
+bool IsFraction(std::string_view text) {
+  return IsNumber(text) && text.find_first_of(".eE") != std::string_view::npos;
+}
+
+// The same text for the same error, however the values that it quotes are spelled.
+std::string PlanningError(SqlSession& session, const std::string& sql) {
+  std::string error = session.PlanningError(sql);
+  std::ranges::replace(error, '\'', ' ');
+  return error;
+}
+
 }  // namespace
 
 std::vector<BoundStatement> BoundStatement::Split(const std::string& script,
@@ -93,43 +106,59 @@ std::vector<BoundStatement> BoundStatement::Split(const std::string& script,
 std::string BoundStatement::Sql() const {
   std::string sql = sql_before_;
   for (const Value& value : values_) {
-    sql += "(" + (value.as_number ? value.text : QuoteText(value.text)) + ")" + value.sql_after;
+    // Both spellings of a number are equally long, so that an error stays at its position.
+    const std::string literal = value.as_number ? " " + value.text + " " : QuoteText(value.text);
+    sql += "(" + literal + ")" + value.sql_after;
   }
   return sql;
 }
 
-std::string BoundStatement::Probe(const Value& value, const std::string& literal) const {
-  std::string sql = sql_before_;
-  for (const Value& other : values_) {
-    sql += "(" + (&other == &value ? literal : "NULL") + ")" + other.sql_after;
-  }
-  return sql;
+bool BoundStatement::HasFraction() const {
+  return std::ranges::any_of(values_, [](const Value& value) { return IsFraction(value.text); });
 }
 
-void BoundStatement::KeepFractions(SqlSession& session) {
-  for (Value& value : values_) {
-    if (!IsNumber(value.text) || value.text.find_first_of(".eE") == std::string::npos) continue;
-    // These are Arrow's integers, decimals and 128-bit integers.
-    const std::string type = session.ParameterType(Probe(value, "$1"));
-    value.as_number = type.find_first_of("cCsSiIlLdw") == 0;
+bool BoundStatement::ChooseTypes(SqlSession& session) {
+  if (std::ranges::none_of(values_, [](const Value& value) { return IsNumber(value.text); })) {
+    return false;
   }
+  int attempts_left = kMostAttempts;
+  if (!Disambiguate(session, PlanningError(session, Sql()), attempts_left)) return false;
+  for (Value& value : values_) {
+    if (value.as_number || !IsFraction(value.text) || !MayBeRounded(session, value)) continue;
+    value.as_number = true;
+    if (!session.PlanningError(Sql()).empty()) value.as_number = false;
+  }
+  return true;
 }
 
-bool BoundStatement::ResolveAmbiguities(SqlSession& session) {
-  bool changed = false;
-  const auto is_open = [](const Value& value) { return !value.as_number && IsNumber(value.text); };
+// The plan shows what a text is cast to. Spaces, which the cast ignores, tell it from the others.
+bool BoundStatement::MayBeRounded(SqlSession& session, const Value& value) const {
+  BoundStatement marked = *this;
+  const std::string& text = marked.values_[&value - values_.data()].text += "   ";
+  const std::string plan =
+      session.QueryText("SELECT json_serialize_plan(" + QuoteText(marked.Sql()) + ")")[0][0]
+          .value();
+  if (!plan.starts_with(R"({"error":false)")) return true;
+  const std::string cast = text + R"("}},"return_type":{"id":")";
+  const size_t found = plan.find(cast);
+  if (found == std::string::npos) return false;
+  const size_t start = found + cast.size();
+  const std::string type = plan.substr(start, plan.find('"', start) - start);
+  return type.ends_with("INT") || type.ends_with("INTEGER") || type == "DECIMAL";
+}
+
+// DuckDB stops at its first error, so only a value that changes the error can be at fault.
+bool BoundStatement::Disambiguate(SqlSession& session, const std::string& error,
+                                  int& attempts_left) {
+  if (error.empty()) return true;
   for (Value& value : values_) {
-    if (!is_open(value) || session.Binds(Probe(value, QuoteText(value.text)))) continue;
-    value.as_number = changed = true;
+    if (value.as_number || !IsNumber(value.text) || attempts_left-- <= 0) continue;
+    value.as_number = true;
+    const std::string next = PlanningError(session, Sql());
+    if (next != error && Disambiguate(session, next, attempts_left)) return true;
+    value.as_number = false;
   }
-  // In `? + ?`, neither is at fault alone.
-  if (!std::ranges::any_of(values_, is_open) || session.Binds(Sql())) return changed;
-  for (Value& value : values_) {
-    if (is_open(value) && session.ParameterType(Probe(value, "$1")) != "u") {
-      value.as_number = changed = true;
-    }
-  }
-  return changed;
+  return false;
 }
 
 }  // namespace tarn

@@ -20,14 +20,16 @@ class BoundStatement {
   // The statements of a script. Throws kUsage for a parameter without a value, or the reverse.
   static std::vector<BoundStatement> Split(const std::string& script, const Parameters& parameters);
 
-  // With every value as a text literal.
+  // Every value is a text literal until ChooseTypes is called.
   std::string Sql() const;
 
-  // As text, a number would be rounded in an integer's place, and is ambiguous in places such as
-  // `current_date - ?`. These make it a number literal there. The second returns whether it did.
+  // Makes a number literal of a number in a place where text is ambiguous, as in
+  // `current_date - ?`, or would be rounded, as a fraction is in an integer's place. That takes
+  // time, so it is for a statement that has a fraction or that DuckDB could not plan. Returns
+  // whether there is a number, and DuckDB can plan the statement now.
   // REQUIRES: `session` has the tables that the statement names.
-  void KeepFractions(SqlSession& session);
-  bool ResolveAmbiguities(SqlSession& session);
+  bool ChooseTypes(SqlSession& session);
+  bool HasFraction() const;
 
  private:
   struct Value {
@@ -36,8 +38,8 @@ class BoundStatement {
     std::string sql_after;
   };
 
-  // With `literal` for one value, and NULL for the others.
-  std::string Probe(const Value& value, const std::string& literal) const;
+  bool MayBeRounded(SqlSession& session, const Value& value) const;
+  bool Disambiguate(SqlSession& session, const std::string& error, int& attempts_left);
 
   std::string sql_before_;
   std::vector<Value> values_;

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "sql/known_functions.h"
+#include "sql/pipe_input.h"
 #include "sql/result_cache.h"
 #include "sql/tokens.h"
 #include "sql/write_guard.h"
@@ -25,6 +27,14 @@ std::string CacheRequest(const std::string& sql, const ResultStyle& style,
 Error Unsafe(std::string_view what) {
   return Error(ErrorKind::kQuery, fmt::format("--safe does not allow {}", what))
       .WithHint("it allows one SELECT over the lake's tables");
+}
+
+// Empty unless `sql` is the EXPLAIN of a query.
+std::string ExplainedQuery(const std::string& sql) {
+  const std::vector<Token> tokens = Tokenize(sql);
+  if (tokens.size() < 3 || !tokens[0].Is("explain")) return "";
+  const std::string rest(tokens[tokens[1].Is("analyze") ? 2 : 1].text.data());
+  return IsQuery(rest) && !rest.starts_with('(') ? rest : "";
 }
 
 void AttachDatabase(SqlSession& session, const QueryOptions& options) {
@@ -51,6 +61,10 @@ std::optional<std::string> Between(std::string_view text, std::string_view befor
 
 QueryRunner::QueryRunner(LakePaths lake, QueryOptions options)
     : lake_(std::move(lake)), options_(std::move(options)), pristine_(options_.database.empty()) {}
+
+QueryRunner::~QueryRunner() {
+  if (session_ && pristine_) session_->SkipClosing();
+}
 
 void QueryRunner::Run(const std::string& script, const Parameters& parameters,
                       const ResultStyle& style, const ByteSink& sink) {
@@ -98,6 +112,7 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
 
 void QueryRunner::Start(Format format) {
   if (!session_) {
+    PrepareHeapForBurst();
     auto session = std::make_unique<SqlSession>(options_.resources, SettingsFor(format));
     if (!options_.database.empty()) AttachDatabase(*session, options_);
     if (options_.safe) session->Confine(catalog_ ? lake_.Data() : "");
@@ -108,6 +123,11 @@ void QueryRunner::Start(Format format) {
 }
 
 std::optional<std::vector<TableVersion>> QueryRunner::Admit(const std::string& sql) {
+  // A plan is to show the files that its query would read.
+  if (const std::string query = ExplainedQuery(sql); !query.empty() && !options_.safe) {
+    Admit(query);
+    return std::nullopt;
+  }
   const bool is_query = IsQuery(sql);
   const std::optional<QueryShape> shape = is_query && pristine_ && (views_ || options_.safe)
                                               ? ReadQueryShape(*session_, sql)
@@ -145,20 +165,26 @@ void QueryRunner::CheckSafe(const std::string& sql, const std::optional<QuerySha
   for (const TableUse& use : shape->tables) {
     if (views_ && views_->Resolve(use, snapshot_)) continue;
     const std::string name = Join(use.name, ".");
-    Catalog::Open(lake_)->Table(name, snapshot_);
+    try {
+      Catalog::Open(lake_)->Table(name, snapshot_);
+    } catch (Error& error) {
+      error.AddContext("--safe reads only the lake's tables");
+      throw;
+    }
     throw Unsafe(fmt::format("the table '{}'", name));
   }
 }
 
 bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
                           const ByteSink& sink) {
-  statement.KeepFractions(*session_);
+  SpoolPipes(statement.Sql());
+  if (statement.HasFraction()) statement.ChooseTypes(*session_);
   try {
     return WriteRows(*session_, statement.Sql(), style, sink);
   } catch (const Error& error) {
     // Nothing has run or been written when the binder refuses.
     if (!std::string_view(error.what()).starts_with("Binder Error") ||
-        !statement.ResolveAmbiguities(*session_)) {
+        !statement.ChooseTypes(*session_)) {
       throw;
     }
   }

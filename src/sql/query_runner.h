@@ -32,6 +32,10 @@ class QueryRunner {
  public:
   // There need be no lake at `lake`.
   QueryRunner(LakePaths lake, QueryOptions options);
+  QueryRunner(const QueryRunner&) = delete;
+  QueryRunner& operator=(const QueryRunner&) = delete;
+  // The process is meant to end soon after: it may leave DuckDB's memory behind.
+  ~QueryRunner();
 
   // Runs each statement, all on one snapshot, and writes the rows of those that have any. After
   // a failure the earlier statements stay done, and the runner can be used again.

@@ -20,10 +20,17 @@ namespace {
 
 using Status = ArrowOwner<AdbcError>;
 
+// The build makes a copy that loads faster.
+SharedLibrary LoadDuckDb() try {
+  return SharedLibrary("$ORIGIN/../libexec/tarn/libduckdb.so");
+} catch (const Error&) {
+  return SharedLibrary("libduckdb.so");
+}
+
 const AdbcDriver& Driver() {
   static const AdbcDriver kDriver = [] {
     AdbcDriver driver = {};
-    const SharedLibrary library("libduckdb.so");
+    const SharedLibrary library = LoadDuckDb();
     auto* init = library.Find<std::remove_pointer_t<AdbcDriverInitFunc>>("duckdb_adbc_init");
     if (init(ADBC_VERSION_1_1_0, &driver, Status().get()) != ADBC_STATUS_OK) {
       throw Error(ErrorKind::kIo, "libduckdb.so does not speak ADBC 1.1");
@@ -116,6 +123,12 @@ SqlSession::SqlSession(const Resources& resources, const SqlSettings& settings)
 
 SqlSession::~SqlSession() = default;
 
+void SqlSession::SkipClosing() {
+  engine_->watchdog.reset();
+  engine_->connection.private_data = nullptr;
+  engine_->database.private_data = nullptr;
+}
+
 void SqlSession::Execute(const std::string& sql) {
   QueryResult result = Query(sql);
   while (result.Next()) {
@@ -146,29 +159,15 @@ TextRows SqlSession::QueryText(const std::string& sql) {
   return rows;
 }
 
-bool SqlSession::Binds(const std::string& sql) {
+std::string SqlSession::PlanningError(const std::string& sql) {
   Statement statement;
   try {
     engine_->Prepare(statement, sql);
-    return true;
-  } catch (const Error&) {
-    engine_->watchdog->ThrowIfDue();
-    return false;
-  }
-}
-
-std::string SqlSession::ParameterType(const std::string& sql) {
-  Statement statement;
-  ArrowOwner<ArrowSchema> schema;
-  try {
-    engine_->Prepare(statement, sql);
-    engine_->Call(&AdbcDriver::StatementGetParameterSchema, &statement, schema.get());
-  } catch (const Error&) {
-    engine_->watchdog->ThrowIfDue();
     return "";
+  } catch (const Error& error) {
+    engine_->watchdog->ThrowIfDue();
+    return error.what();
   }
-  const std::string format = schema->n_children == 1 ? schema->children[0]->format : "";
-  return format == "n" ? "" : format;
 }
 
 void SqlSession::Confine(const std::string& folder) {

@@ -54,10 +54,8 @@ class SqlSession {
   // Values are spelled as a cast to VARCHAR spells them, except that nested ones are JSON.
   TextRows QueryText(const std::string& sql);
 
-  // Whether DuckDB can plan one statement, which it does not run.
-  bool Binds(const std::string& sql);
-  // The Arrow format of the type that the place of $1 calls for; empty if DuckDB cannot tell.
-  std::string ParameterType(const std::string& sql);
+  // Why DuckDB cannot plan one statement, which it does not run; empty if it can.
+  std::string PlanningError(const std::string& sql);
 
   // From now on no statement can change a setting, or touch a file outside `folder`, which may be
   // empty, and the scratch folder.
@@ -72,6 +70,10 @@ class SqlSession {
 
   // A folder that only this session uses, and that goes with it.
   std::string ScratchFolder();
+
+  // Leaves DuckDB's memory and threads to the end of the process, which is quicker. Only the
+  // destructor may follow. REQUIRES: no database file is attached.
+  void SkipClosing();
 
   // Throws for a failure that DuckDB described with `message`.
   [[noreturn]] void Fail(const char* message) const;

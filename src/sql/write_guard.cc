@@ -53,7 +53,7 @@ std::string Evaluate(SqlSession& session, Tokens expression) {
   if (expression.size() == 1) return expression[0].Value();
   const std::string sql = fmt::format(
       "SELECT {}", std::string(expression.front().text.begin(), expression.back().text.end()));
-  return session.Binds(sql) ? session.QueryText(sql).at(0).at(0).value_or("") : "";
+  return session.PlanningError(sql).empty() ? session.QueryText(sql).at(0).at(0).value_or("") : "";
 }
 
 // The target of a COPY is an expression in brackets, or texts and names that run together.
