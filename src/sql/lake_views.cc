@@ -72,11 +72,12 @@ std::vector<TableVersion> LakeViews::BindPruned(const QueryShape& shape, int64_t
   return tables;
 }
 
-void LakeViews::BindMentioned(const std::string& sql, int64_t snapshot) {
+bool LakeViews::BindMentioned(const std::string& sql, int64_t snapshot) {
   std::set<std::string> words;
   for (const Token& token : Tokenize(sql)) words.insert(Lowercase(token.Value()));
   const bool all = std::ranges::any_of(words, ReachesAnyTable);
-  std::map<std::string, std::optional<int64_t>> gone = bound_;
+  const std::map<std::string, std::optional<int64_t>> before = bound_;
+  auto gone = bound_;
   for (const TableVersion& table : catalog_->Tables(snapshot)) {
     const auto parts = SplitAtDot(Lowercase(table.name));
     const bool named =
@@ -89,6 +90,7 @@ void LakeViews::BindMentioned(const std::string& sql, int64_t snapshot) {
       session_->Execute("DROP VIEW IF EXISTS " + view);
     bound_.erase(table);
   }
+  return bound_ != before;
 }
 
 void LakeViews::Bind(const TableVersion& table, const Condition& condition) {

@@ -26,8 +26,9 @@ class LakeViews {
   std::vector<TableVersion> BindPruned(const QueryShape& shape, int64_t snapshot);
 
   // Binds, whole, each table that any statement might mean by the words in it, and brings those
-  // that were bound before to `snapshot`, since the user's own views may read them.
-  void BindMentioned(const std::string& sql, int64_t snapshot);
+  // that were bound before to `snapshot`, since the user's own views may read them. Returns
+  // whether it bound any.
+  bool BindMentioned(const std::string& sql, int64_t snapshot);
 
  private:
   void Bind(const TableVersion& table, const Condition& condition);

@@ -48,13 +48,12 @@ void AttachDatabase(SqlSession& session, const QueryOptions& options) {
                               QuoteText(QuoteName(name) + ".main,memory.main")));
 }
 
-// What follows `before` in `text`, up to `after`.
-std::optional<std::string> Between(std::string_view text, std::string_view before,
-                                   std::string_view after) {
-  if (!text.starts_with(before)) return std::nullopt;
-  text.remove_prefix(before.size());
-  const size_t end = text.find(after);
-  return end == std::string_view::npos ? std::nullopt : std::optional(Unquote(text.substr(0, end)));
+// The table that an error of DuckDB's says is missing.
+std::optional<std::string> MissingTable(std::string_view message) {
+  constexpr std::string_view kOpening = "Catalog Error: Table with name ";
+  const size_t end = message.find(" does not exist");
+  if (!message.starts_with(kOpening) || end == std::string_view::npos) return std::nullopt;
+  return Unquote(message.substr(kOpening.size(), end - kOpening.size()));
 }
 
 }  // namespace
@@ -89,7 +88,7 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
     PurgeErasedAnswers(*catalog_);
   }
 
-  Start(style.format);
+  Start();
   std::optional<std::vector<TableVersion>> inputs;
   std::string answer;
   const ByteSink keep = [&](std::string_view bytes) {
@@ -99,8 +98,8 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
   };
   bool wrote = false;
   for (BoundStatement& statement : statements) {
-    inputs = Admit(statement.Sql());
     try {
+      inputs = Admit(statement.Sql());
       wrote = Execute(statement, style, keep) || wrote;
     } catch (const Error& error) {
       Explain(error);
@@ -110,10 +109,10 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
   if (cached && inputs) cached->Store(*inputs, answer);
 }
 
-void QueryRunner::Start(Format format) {
+void QueryRunner::Start() {
   if (!session_) {
     PrepareHeapForBurst();
-    auto session = std::make_unique<SqlSession>(options_.resources, SettingsFor(format));
+    auto session = std::make_unique<SqlSession>(options_.resources, ExactResults());
     if (!options_.database.empty()) AttachDatabase(*session, options_);
     if (options_.safe) session->Confine(catalog_ ? lake_.Data() : "");
     session_ = std::move(session);
@@ -179,22 +178,28 @@ bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
                           const ByteSink& sink) {
   SpoolPipes(statement.Sql());
   if (statement.HasFraction()) statement.ChooseTypes(*session_);
-  try {
-    return WriteRows(*session_, statement.Sql(), style, sink);
-  } catch (const Error& error) {
-    // Nothing has run or been written when the binder refuses.
-    if (!std::string_view(error.what()).starts_with("Binder Error") ||
-        !statement.ChooseTypes(*session_)) {
-      throw;
+  // Nothing has run or been written when DuckDB cannot plan a statement.
+  for (bool types_chosen = statement.HasFraction();;) {
+    try {
+      return WriteRows(*session_, statement.Sql(), style, sink);
+    } catch (const Error& error) {
+      // A view in a DuckDB file may read a table that the statement does not name.
+      const std::optional<std::string> table = MissingTable(error.what());
+      if (table && views_ && !pristine_ && views_->BindMentioned(QuoteName(*table), snapshot_)) {
+        continue;
+      }
+      if (!std::string_view(error.what()).starts_with("Binder Error") ||
+          std::exchange(types_chosen, true) || !statement.ChooseTypes(*session_)) {
+        throw;
+      }
     }
   }
-  return WriteRows(*session_, statement.Sql(), style, sink);
 }
 
 // DuckDB knows only the tables that were bound, so its own suggestions would mislead.
 void QueryRunner::Explain(const Error& error) const {
   const std::string_view message = error.what();
-  if (const auto name = Between(message, "Catalog Error: Table with name ", " does not exist")) {
+  if (const auto name = MissingTable(message)) {
     if (!catalog_ && options_.database.empty()) {
       throw Error(ErrorKind::kQuery,
                   fmt::format("there is no table '{}', and no lake at '{}'", *name, lake_.root()))
@@ -210,7 +215,10 @@ void QueryRunner::Explain(const Error& error) const {
     throw Error(error).WithHint("a query cannot change the lake: change the source, then sync");
   }
   if (catalog_ && message.find(lake_.Data()) != std::string_view::npos) {
-    throw Error(error).WithHint("`tarn verify` checks the lake's files");
+    // The statement that DuckDB would quote is tarn's own.
+    throw Error(ErrorKind::kLake, std::string(message.substr(0, message.find("\n\nLINE"))))
+        .WithHint(
+            "`tarn verify` checks the lake's files, and `tarn sync --full` writes them again");
   }
   throw error;
 }

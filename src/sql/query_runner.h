@@ -39,12 +39,11 @@ class QueryRunner {
 
   // Runs each statement, all on one snapshot, and writes the rows of those that have any. After
   // a failure the earlier statements stay done, and the runner can be used again.
-  // REQUIRES: either every call asks for Arrow or none does.
   void Run(const std::string& script, const Parameters& parameters, const ResultStyle& style,
            const ByteSink& sink);
 
  private:
-  void Start(Format format);
+  void Start();
   // Binds the tables of a statement, if it is allowed. Returns them if they alone decide its
   // answer.
   std::optional<std::vector<TableVersion>> Admit(const std::string& sql);

@@ -15,11 +15,8 @@ bool OnlyReportsSuccess(const ValuePrinter& table) {
 
 }  // namespace
 
-// Without the lossless types, DuckDB hands some values over rounded or as raw bytes. Arrow's own
-// readers know only the plain ones.
-SqlSettings SettingsFor(Format format) {
-  return {{"arrow_lossless_conversion", format == Format::kArrow ? "false" : "true"}};
-}
+// Without it, DuckDB hands some values over rounded or as raw bytes.
+SqlSettings ExactResults() { return {{"arrow_lossless_conversion", "true"}}; }
 
 bool WriteRows(SqlSession& session, const std::string& statement, const ResultStyle& style,
                const ByteSink& sink) {

@@ -23,8 +23,8 @@ struct ResultStyle {
 
 using ByteSink = std::function<void(std::string_view)>;
 
-// The settings that a session needs for its results to be written in `format`.
-SqlSettings SettingsFor(Format format);
+// The settings that a session needs for WriteRows.
+SqlSettings ExactResults();
 
 // Runs a statement and writes its rows, in bounded memory. Returns false, and writes nothing, for
 // one that only reports its success, such as SET or CREATE.

@@ -22,7 +22,7 @@ int RunChanges(const Invocation& invocation) {
         .WithHint("swap --since and --at");
   }
   ResultOutput output(options);
-  SqlSession session(invocation.resources, SettingsFor(output.style().format));
+  SqlSession session(invocation.resources, ExactResults());
   if (const auto timeout = options.Value("timeout")) session.SetTimeLimit(ParseDuration(*timeout));
   const std::string sql =
       ChangesSql(session, *catalog, invocation.arguments[0], since.snapshot, until.snapshot);

@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/utf8.h"
 #include "cli/query/commands.h"
 #include "cli/query/duckdb_arguments.h"
 #include "cli/query/result_output.h"
@@ -28,7 +29,7 @@ std::string ReadScript(const std::string& path) {
   CatchInterrupts();
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
-  if (script.find('\0') != std::string::npos) {
+  if (script.find('\0') != std::string::npos || !IsUtf8(script)) {
     throw Error(ErrorKind::kUsage, fmt::format("{} is not SQL in UTF-8",
                                                path == "-" ? "standard input" : "'" + path + "'"))
         .WithHint("save it as UTF-8; to query a data file, write FROM 'file' in the SQL");

@@ -3,12 +3,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
 #include "sql/arrow_schema.h"
 #include "sql/formats/flat_buffer.h"
 #include "sql/formats/formats.h"
+#include "sql/scalar_text.h"
 
 namespace tarn {
 namespace {
@@ -45,13 +47,24 @@ struct IpcType {
   std::vector<FlatBuffer::Field> fields;  // All but a timestamp's zone.
   int64_t value_bits = 0;
   int64_t offset_bytes = 0;
+  bool translated = false;  // From an extension type, which few readers know, to a plain one.
 };
+
+bool IsExtension(const ArrowSchema& schema, std::string_view mark) {
+  return std::ranges::any_of(SchemaMetadata(schema), [&](const auto& entry) {
+    return entry.second.find(mark) != std::string_view::npos;
+  });
+}
 
 IpcType TypeOf(const ArrowSchema& schema) {
   const std::string_view format = schema.format;
   const auto among = [](std::string_view letters, char c) {
     return static_cast<int64_t>(letters.find(c));
   };
+  if (IsExtension(schema, "arrow.bool8")) return {Code::kBool, {}, 1, 0, true};
+  if (IsExtension(schema, "hugeint\"")) {
+    return {Code::kDecimal, {{0, 38, 4}, {1, 0, 4}, {2, 128, 4}}, 128, 0, true};
+  }
   if (const int64_t index = among("cCsSiIlL", format[0]); index >= 0) {
     const int64_t bits = 8 << (index / 2);
     return {Code::kInt, {{0, bits, 4}, {1, 1 - (index % 2), 1}}, bits};
@@ -101,7 +114,8 @@ Ref AddFields(FlatBuffer& flat, const ArrowSchema& parent, int64_t& dictionaries
     }
     std::vector<Ref> metadata;
     for (const auto& [key, value] : SchemaMetadata(*column)) {
-      metadata.push_back(flat.Table({{0, flat.Text(key)}, {1, flat.Text(value)}}));
+      if (!type.translated)
+        metadata.push_back(flat.Table({{0, flat.Text(key)}, {1, flat.Text(value)}}));
     }
     std::vector<FlatBuffer::Field> fields = {
         {0, flat.Text(column->name != nullptr ? column->name : "")},
@@ -132,6 +146,21 @@ void WriteMessage(FlatBuffer& flat, Header kind, Ref header, std::string_view bo
   sink(body);
 }
 
+// A 128-bit integer has the bytes of a decimal, but may have a digit more than that allows.
+void CheckFitsDecimal(const ArrowSchema& schema, const ArrowArray& array) {
+  constexpr Int128 kLimit = Int128{10'000'000'000'000'000'000U} * 10'000'000'000'000'000'000U;
+  const Int128 least = IsExtension(schema, "uhugeint") ? 0 : 1 - kLimit;
+  const ValuePrinter printer(schema);
+  for (int64_t row = 0; row < array.length; ++row) {
+    const auto value = LoadValue<Int128>(array.buffers[1], row);
+    if ((value >= least && value < kLimit) || printer.IsNull(array, row)) continue;
+    throw Error(ErrorKind::kQuery,
+                fmt::format("'{}' holds {}, and Arrow's numbers end at 38 digits", printer.name(),
+                            *printer.Text(array, row)))
+        .WithHint("cast it to VARCHAR");
+  }
+}
+
 // The buffers of some arrays, laid end to end.
 class Body {
  public:
@@ -143,8 +172,12 @@ class Body {
     if (type.code == Code::kNull) return;
     const int64_t validity_bytes = nodes_.back()[1] == 0 ? 0 : (array.length + 7) / 8;
     AddBuffer(array.buffers[0], type.code == Code::kUnion ? array.length : validity_bytes);
-    if (type.value_bits > 0)
+    if (type.translated && type.code == Code::kDecimal) CheckFitsDecimal(schema, array);
+    if (type.translated && type.code == Code::kBool) {
+      AddBits(array);
+    } else if (type.value_bits > 0) {
       AddBuffer(array.buffers[1], ((array.length * type.value_bits) + 7) / 8);
+    }
     if (type.offset_bytes > 0) AddOffsets(array, type.offset_bytes);
     if (schema.dictionary != nullptr)
       dictionaries_.emplace_back(schema.dictionary, array.dictionary);
@@ -167,6 +200,14 @@ class Body {
     int64_t nulls = array.length;
     for (int64_t i = 0; i < array.length; ++i) nulls -= (validity[i / 8] >> (i % 8)) & 1;
     return nulls;
+  }
+
+  void AddBits(const ArrowArray& bytes) {
+    std::vector<uint8_t> bits((bytes.length + 7) / 8);
+    for (int64_t i = 0; i < bytes.length; ++i) {
+      if (LoadValue<uint8_t>(bytes.buffers[1], i) != 0) bits[i / 8] |= 1 << (i % 8);
+    }
+    AddBuffer(bits.data(), std::ssize(bits));
   }
 
   void AddBuffer(const void* data, int64_t size) {

@@ -1,0 +1,93 @@
+"""The shell, typed into through a terminal."""
+
+import fcntl
+import os
+import select
+import struct
+import termios
+
+import pytest
+
+from harness.program import PATIENCE_SECONDS
+from harness.samples import synced_events
+
+PROMPT = "tarn> "
+
+
+class Shell:
+    def __init__(self, tarn):
+        self.terminal, inner = os.openpty()
+        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 24, 60, 0, 0))
+        streams = {"stdin": inner, "stdout": inner, "stderr": inner}
+        self.process = tarn.start(
+            "query", env={"TERM": "xterm"}, under=["setsid", "--ctty"], **streams
+        )
+        os.close(inner)
+        self.unread = b""
+        self.read_until(PROMPT)
+
+    def read_until(self, text):
+        while text.encode() not in self.unread:
+            assert select.select([self.terminal], [], [], PATIENCE_SECONDS)[0], self.unread
+            self.unread += os.read(self.terminal, 65536)
+        before, _, self.unread = self.unread.partition(text.encode())
+        return before.decode().replace("\r", "")
+
+    def type(self, keys, until=PROMPT):
+        os.write(self.terminal, keys.encode())
+        return self.read_until(until)
+
+    def leave(self):
+        os.write(self.terminal, b".quit\n")
+        assert self.process.wait(PATIENCE_SECONDS) == 0
+        os.close(self.terminal)
+
+
+@pytest.fixture
+def shell(tarn, db):
+    synced_events(tarn, db)
+    shell = Shell(tarn)
+    yield shell
+    shell.leave()
+
+
+def test_statements_span_lines_and_share_a_session(shell):
+    shell.type("CREATE TABLE mine AS\n", until="... ")
+    shell.type("SELECT '東;京' AS a;\n")
+    assert "did you mean 'events'" in shell.type("FROM evnts;\n")
+    assert "│ 東;京 │" in shell.type("FROM mine;\n")
+    assert "│ events │" in shell.type(".tables\n")
+    shell.type(".mode csv\n")
+    assert "version,BIGINT" in shell.type(".schema events\n")
+
+
+def test_each_statement_sees_the_latest_sync(shell, tarn, db):
+    assert " 25 │" in shell.type("SELECT count(*) FROM events WHERE k = 'k1';\n")
+    shell.type("CREATE VIEW total AS SELECT count(*) FROM events;\n")
+    assert " 100 │" in shell.type("FROM total;\n")
+    db.execute("DELETE FROM events WHERE id > 70")
+    tarn.sync()
+    tarn.run("compact", "--keep", "0s")
+    assert " 70 │" in shell.type("FROM total;\n")
+
+
+def test_tab_completes_and_history_is_kept(shell, tarn):
+    assert " 0 │" in shell.type("sel\t max(ver\t) FROM eve\t;\n")
+    second = Shell(tarn)
+    assert "SELECT max(version) FROM events;" in second.type("\x10\n")
+    second.leave()
+
+
+def test_ctrl_c_ends_only_the_line_or_the_statement(shell):
+    shell.type("SELECT 'unfinished\n", until="... ")
+    shell.type("\x03")
+    shell.type("SELECT 6 * 7; SELECT sum(hash(range)) FROM range(1000000000000000);\n", until="42")
+    assert "interrupted" in shell.type("\x03")
+    assert " 56 │" in shell.type("SELECT 7 * 8;\n")
+
+
+def test_a_large_result_is_cut_to_the_terminal(shell):
+    screen = shell.type("SELECT id, repeat(body, 40) FROM events ORDER BY id;\n")
+    assert "100 rows, 40 shown" in screen
+    assert "│ 100 │" in screen
+    assert max(len(line) for line in screen.splitlines() if "│" in line) == 60
