@@ -71,9 +71,10 @@ int Answer(const Invocation& invocation, const Options& options,
   }
   const std::vector<std::string> statements = SplitStatements(script.value_or(""));
   // Any number of readers can share a DuckDB file, and none can share it with a writer.
-  query.read_only_database =
-      options.Flag("read_only") ||
-      (script && PathExists(query.database) && std::ranges::all_of(statements, IsQuery));
+  const bool only_reads = script && std::ranges::all_of(statements, IsQuery);
+  query.read_only_database = only_reads || options.Flag("read_only");
+  // duckdb would make an empty file.
+  if (only_reads && !options.Flag("read_only") && !PathExists(query.database)) query.database = "";
   QueryRunner runner(invocation.lake, query);
   if (interactive) {
     RunShell(runner, invocation, options);
