@@ -13,12 +13,12 @@ namespace {
 
 // How to read a field without branching on its serial type. The widths of integers and the places
 // of NULLs differ from row to row, and a wrong guess costs more than reading several fields.
-struct FieldType {
+struct alignas(64) FieldType {
   uint64_t number_mask = 0;
   uint64_t address_mask = 0;
   uint64_t nan_above = UINT64_MAX;  // For the bits of a number, without its sign.
   Value base;                       // The value, but for the bits that the record gives.
-  uint32_t size = 0;
+  uint64_t size = 0;
   uint32_t shift = 0;
 };
 
@@ -27,9 +27,10 @@ constexpr uint64_t kFirstBytesType = 12;  // From here on, even for a blob and o
 constexpr uint64_t BytesSize(uint64_t type) { return (type - kFirstBytesType) / 2; }
 constexpr Kind BytesKind(uint64_t type) { return type % 2 == 0 ? Kind::kBlob : Kind::kText; }
 
-// The serial types that take one byte.
+// By the first byte of a serial type. One that is invalid or longer has a size that fits nowhere.
 constexpr auto kFieldTypes = [] {
-  std::array<FieldType, 0x80> types{};
+  std::array<FieldType, 0x100> types{};
+  for (FieldType& type : std::span(types).subspan(10)) type.size = UINT64_MAX;
   constexpr std::array<uint32_t, 8> kSizes = {0, 1, 2, 3, 4, 6, 8, 8};
   for (size_t type = 1; type < kSizes.size(); ++type) {
     types[type] = {.number_mask = UINT64_MAX,
@@ -41,14 +42,35 @@ constexpr auto kFieldTypes = [] {
   types[7].nan_above = std::bit_cast<uint64_t>(std::numeric_limits<double>::infinity()) << 1;
   types[8].base = {.bits = 0, .kind = Kind::kInteger};
   types[9].base = {.bits = 1, .kind = Kind::kInteger};
-  types[10].size = types[11].size = UINT32_MAX;  // They are invalid, and so fit in no record.
-  for (size_t type = kFirstBytesType; type < types.size(); ++type) {
+  for (size_t type = kFirstBytesType; type < 0x80; ++type) {
     const auto size = static_cast<uint32_t>(BytesSize(type));
     types[type] = {
         .address_mask = UINT64_MAX, .base = {.size = size, .kind = BytesKind(type)}, .size = size};
   }
   return types;
 }();
+
+// Decodes up to `count` fields whose serial types have one byte each, and returns how many.
+inline size_t DecodeShortFields(const char* types, size_t count, const char*& body, const char* end,
+                                Value* slots) {
+  size_t left = end - body;
+  size_t i = 0;
+  for (; i < count; ++i) {
+    const FieldType& field = kFieldTypes[static_cast<uint8_t>(types[i])];
+    if (field.size > left) [[unlikely]]
+      break;
+    const uint64_t number = static_cast<int64_t>(LoadBig64(body)) >> field.shift;
+    slots[i] = field.base;
+    slots[i].bits = field.base.bits | (number & field.number_mask) |
+                    (reinterpret_cast<uint64_t>(body) & field.address_mask);
+    // libsqlite stores no NaN, and reads one as NULL.
+    if (number << 1 > field.nan_above) [[unlikely]]
+      slots[i] = {};
+    body += field.size;
+    left -= field.size;
+  }
+  return i;
+}
 
 }  // namespace
 
@@ -76,25 +98,17 @@ bool RecordDecoder::Decode(std::string_view record, Value* slots, Arena& arena) 
 
   Value* slot = slots;
   Value* const slots_end = slots + missing_.size();
-  for (; slot != slots_end && header < header_end; ++slot) {
+  while (slot != slots_end && header < header_end) {
+    const size_t most = std::min(slots_end - slot, header_end - header);
+    const size_t count = DecodeShortFields(header, most, body, end, slot);
+    header += count;
+    slot += count;
+    if (count == most) break;
+
     const uint64_t type = ReadVarint(header);
-    uint64_t size = 0;
-    if (type < kFieldTypes.size()) [[likely]] {
-      const FieldType& field = kFieldTypes[type];
-      size = field.size;
-      const uint64_t number = static_cast<int64_t>(LoadBig64(body)) >> field.shift;
-      *slot = field.base;
-      slot->bits = field.base.bits | (number & field.number_mask) |
-                   (reinterpret_cast<uint64_t>(body) & field.address_mask);
-      // libsqlite stores no NaN, and reads one as NULL.
-      if (number << 1 > field.nan_above) [[unlikely]]
-        *slot = {};
-    } else {
-      size = BytesSize(type);
-      *slot = Value::Bytes(BytesKind(type), {body, size});
-    }
-    if (size > static_cast<uint64_t>(end - body)) return false;
-    body += size;
+    if (type < kFirstBytesType || BytesSize(type) > static_cast<uint64_t>(end - body)) return false;
+    *slot++ = Value::Bytes(BytesKind(type), {body, BytesSize(type)});
+    body += BytesSize(type);
   }
   if (header > header_end || (header == header_end && body != end)) return false;
 
