@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "connectors/column_choice.h"
 
 namespace tarn::sqlite {
 namespace {
@@ -37,23 +38,9 @@ const RelationColumn* FindColumn(const Columns& columns, std::string_view name) 
 }
 
 Columns PickColumns(const Columns& all, const ReadRequest& request, std::string_view label) {
-  Columns picked = request.columns.empty() ? all : Columns();
-  for (const std::string& name : request.columns) {
-    const RelationColumn* column = FindColumn(all, name);
-    if (column == nullptr) {
-      throw Error(ErrorKind::kSource, fmt::format("{} has no column '{}'", label, name))
-          .WithHint(SuggestName(name, NamesOf(all), "columns"));
-    }
-    if (FindColumn(picked, name) == nullptr) picked.push_back(*column);
-  }
-  for (const std::string& name : request.exclude) {
-    std::erase_if(picked,
-                  [&](const auto& column) { return EqualsIgnoringCase(column.name, name); });
-  }
-  if (picked.empty()) {
-    throw Error(ErrorKind::kUsage, fmt::format("every column of {} is excluded", label))
-        .WithHint("leave at least one out of --exclude");
-  }
+  Columns picked;
+  for (const size_t index : PickedColumns(NamesOf(all), request, label))
+    picked.push_back(all[index]);
   return picked;
 }
 

@@ -8,16 +8,35 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "connectors/sqlite/repeatable.h"
 #include "connectors/sqlite/scan/scanner.h"
-#include "connectors/sqlite/types/batch_builder.h"
-#include "connectors/sqlite/types/value_text.h"
+#include "connectors/sqlite/types/type_choice.h"
+#include "connectors/values/batch_builder.h"
+#include "connectors/values/value_text.h"
 
 namespace tarn::sqlite {
 namespace {
 
 // Raise it when the same pages would give other rows or other fingerprints.
 constexpr int kReaderVersion = 1;
+
+// "rowid 7", or failing that by its key or its place.
+std::string DescribeRow(const Relation& relation, const RowBlock& block, size_t row) {
+  const Position page = block.positions()[row];
+  if (page != 0 ? relation.has_rowid : relation.rowid_index.has_value()) {
+    return fmt::format("rowid {}", block.Id(row));
+  }
+  std::vector<std::string> key;
+  for (const std::string& name : relation.key.columns) {
+    const auto column = std::ranges::find(relation.columns, name, &RelationColumn::name);
+    if (column == relation.columns.end()) continue;
+    const Value& value = block.Column(column - relation.columns.begin())[row];
+    key.push_back(fmt::format("{} = {}", name, DescribeValue(value)));
+  }
+  if (!key.empty()) return fmt::format("the row ({})", Join(key, ", "));
+  return page != 0 ? fmt::format("a row on page {}", page) : fmt::format("row {}", block.Id(row));
+}
 
 class Reader final : public TableReader {
  public:
@@ -60,11 +79,7 @@ class Reader final : public TableReader {
   std::vector<Range> Read(const Slice& slice, int worker,
                           const std::function<void(SourceBatch)>& sink) override {
     std::unique_ptr<BatchBuilder>& builder = builders_.at(worker);
-    if (!builder) {
-      builder = std::make_unique<BatchBuilder>(
-          relation_, choices_,
-          BatchBuilder::Policy{.may_widen = !surveyed_, .keep_bad_rows = request_.keep_bad_rows});
-    }
+    if (!builder) builder = MakeBuilder();
     if (!builder->Empty()) builder->Finish();  // Left by a call that threw.
     const auto deliver = [&] {
       ThrowIfInterrupted();
@@ -134,6 +149,20 @@ class Reader final : public TableReader {
         std::ranges::any_of(choices_, &TypeChoice::IsFresh) &&
         scanner_->Sample([&](const RowBlock& block) { Observe(block, 0, evidence); });
     if (!Decide(evidence, complete)) Survey();
+  }
+
+  std::unique_ptr<BatchBuilder> MakeBuilder() const {
+    std::vector<Converter> converters;
+    for (const TypeChoice& choice : choices_) converters.push_back(choice.MakeConverter());
+    BatchBuilder::Policy policy = {.label = relation_.label,
+                                   .keep_bad_rows = request_.keep_bad_rows,
+                                   .name_row = std::bind_front(DescribeRow, std::cref(relation_)),
+                                   .refuse = [this](size_t column, const Value& misfit) {
+                                     if (!surveyed_ && choices_[column].CouldHold(misfit))
+                                       throw TypeMisfit();
+                                     return choices_[column].Refuse(misfit);
+                                   }};
+    return std::make_unique<BatchBuilder>(columns_, std::move(converters), std::move(policy));
   }
 
   std::vector<Evidence> NoEvidence() const { return std::vector<Evidence>(choices_.size()); }

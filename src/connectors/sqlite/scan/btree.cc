@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "connectors/sqlite/row_block.h"
+#include "connectors/values/row_block.h"
 
 namespace tarn::sqlite {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "connectors/sqlite/relation.h"
-#include "connectors/sqlite/row_block.h"
+#include "connectors/values/row_block.h"
 
 namespace tarn::sqlite {
 

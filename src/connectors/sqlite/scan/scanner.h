@@ -10,7 +10,7 @@
 #include "connectors/source.h"
 #include "connectors/sqlite/file/snapshot.h"
 #include "connectors/sqlite/relation.h"
-#include "connectors/sqlite/row_block.h"
+#include "connectors/values/row_block.h"
 
 namespace tarn::sqlite {
 

@@ -5,7 +5,7 @@
 #include "base/sqlite.h"
 #include "connectors/sqlite/file/page_file.h"
 #include "connectors/sqlite/relation.h"
-#include "connectors/sqlite/row_block.h"
+#include "connectors/values/row_block.h"
 
 // Values that libsqlite works out. Their bytes are copied to the given arena.
 namespace tarn::sqlite {

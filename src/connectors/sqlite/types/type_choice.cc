@@ -11,7 +11,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
-#include "connectors/sqlite/types/value_text.h"
+#include "connectors/column_choice.h"
+#include "connectors/values/value_text.h"
 
 namespace tarn::sqlite {
 namespace {
@@ -48,8 +49,8 @@ std::optional<DataType> DeclaredType(std::string_view declared) {
 }
 
 // `start` and what it may widen to. An `unused` type has held no value yet.
-std::vector<Target> Candidates(const DataType& start, bool unused, bool may_become_text) {
-  std::vector<Target> candidates = {{start}};
+std::vector<ValueTarget> Candidates(const DataType& start, bool unused, bool may_become_text) {
+  std::vector<ValueTarget> candidates = {{start}};
   const auto add = [&](const DataType& type) {
     if (type != start) candidates.push_back({type});
   };
@@ -67,18 +68,6 @@ std::vector<Target> Candidates(const DataType& start, bool unused, bool may_beco
     add({TypeId::kBlob});
   }
   return candidates;
-}
-
-std::optional<Target> ChosenTarget(const std::string& column, const ReadRequest& request) {
-  for (const auto& [name, type] : request.types) {
-    if (!EqualsIgnoringCase(name, column)) continue;
-    if (std::optional<Target> target = Target::Parse(type)) return target;
-    throw Error(ErrorKind::kUsage, fmt::format("unknown type '{}' for column '{}'", type, name))
-        .WithHint(
-            "give one of DuckDB's names, such as BIGINT, DOUBLE, DECIMAL(10,2), VARCHAR, "
-            "BLOB, DATE or TIMESTAMPTZ, or else epoch_s, epoch_ms or julian");
-  }
-  return std::nullopt;
 }
 
 // Values of one class have the same holders, unless a candidate is a decimal or a time.
@@ -122,7 +111,7 @@ TypeChoice::TypeChoice(const RelationColumn& column, const ReadRequest& request,
   });
   const bool is_known = known != request.known.end();
 
-  if (const std::optional<Target> chosen = ChosenTarget(column.name, request)) {
+  if (const std::optional<ValueTarget> chosen = ChosenTarget(column.name, request)) {
     candidates_ = {*chosen};
   } else if (is_known && !known->guessed) {
     candidates_ = Candidates(known->type, false, request.may_become_text);
@@ -136,7 +125,7 @@ TypeChoice::TypeChoice(const RelationColumn& column, const ReadRequest& request,
 }
 
 Converter TypeChoice::MakeConverter() const {
-  Target target = candidates_[choice_];
+  ValueTarget target = candidates_[choice_];
   target.only_null = column_.guessed;
   return {target, zone_};
 }
@@ -242,33 +231,17 @@ std::string TypeChoice::DecisionNote() const {
 }
 
 std::string TypeChoice::Note(const OutcomeCounts& counts) const {
-  std::string note = DecisionNote();
-  const auto count = [&](Outcome outcome, std::string_view noun, std::string_view fate) {
-    const int64_t number = counts[static_cast<size_t>(outcome)];
-    if (number == 0) return;
-    note += note.empty() ? fmt::format("column '{}': ", column_.name) : "; ";
-    note += fmt::format("{} {}", FormatCount(number, noun), fate);
-  };
-  count(Outcome::kEmptyAsNull, "empty text", "became NULL");
-  count(Outcome::kNumberAsText, "number", "became text");
-  count(Outcome::kBlobAsText, "blob", "of valid UTF-8 became text");
-  count(Outcome::kRepeatedTime, "time", "that the clocks showed twice became the earlier instant");
-  count(Outcome::kSkippedTime, "time", "that the clocks skipped took the offset from before");
-  return note;
+  return NoteConversions(DecisionNote(), column_.name, counts);
 }
 
-TypeChoice::Refusal TypeChoice::Refuse(const Value& misfit) const {
-  if (!misfit.IsNumber() && !IsUtf8(misfit.bytes())) {
-    return {.reason = "is not valid UTF-8", .fix = fmt::format("--type {}=BLOB", column_.name)};
-  }
+Refusal TypeChoice::Refuse(const Value& misfit) const {
   if (misfit.IsNumber() && column_.type.IsTimestamp()) {
     const bool has_unit = candidates_[choice_].unit != TimeUnit::kNone;
     return {.reason = has_unit ? "is no time from the year 0 to 9999 in the unit given"
                                : "is a time of no known unit",
             .fix = UnitHint(column_.name)};
   }
-  return {.reason = fmt::format("does not fit {}", column_.type.SqlName()),
-          .fix = fmt::format("--type {}=VARCHAR", column_.name)};
+  return Refusal::Of(misfit, column_.name, column_.type);
 }
 
 }  // namespace tarn::sqlite

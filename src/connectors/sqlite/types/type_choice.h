@@ -8,7 +8,7 @@
 
 #include "connectors/source.h"
 #include "connectors/sqlite/relation.h"
-#include "connectors/sqlite/types/converter.h"
+#include "connectors/values/converter.h"
 
 namespace tarn::sqlite {
 
@@ -52,10 +52,6 @@ class TypeChoice {
   // A sentence for the report; empty if there is nothing to tell.
   std::string Note(const OutcomeCounts& counts) const;
 
-  struct Refusal {
-    std::string reason;  // "is not a DOUBLE"
-    std::string fix;     // The --type that would take the value.
-  };
   Refusal Refuse(const Value& misfit) const;
 
  private:
@@ -67,7 +63,7 @@ class TypeChoice {
   SourceColumn column_;
   TimeZone zone_;
   std::string zone_name_;
-  std::vector<Target> candidates_;
+  std::vector<ValueTarget> candidates_;
   size_t choice_ = 0;
   bool fresh_ = false;
   bool was_guessed_ = false;

@@ -6,10 +6,10 @@
 #include <memory>
 #include <vector>
 
-#include "connectors/sqlite/row_block.h"
-#include "connectors/sqlite/types/converter.h"
+#include "connectors/values/converter.h"
+#include "connectors/values/row_block.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 
 // Memory for an Arrow buffer, with kPadding bytes to spare.
 class GrowingBuffer {
@@ -66,4 +66,4 @@ class ColumnBuilder {
   GrowingBuffer text_;
 };
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

@@ -1,4 +1,4 @@
-#include "connectors/sqlite/types/numbers.h"
+#include "connectors/values/numbers.h"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include <cmath>
 #include <cstdint>
 
-namespace tarn::sqlite {
+namespace tarn {
 namespace {
 
 constexpr auto kPowersOfTen = [] {
@@ -125,4 +125,4 @@ std::optional<float> ToFloat(const Value& value) {
   return Parse<double>(fmt::to_string(narrow)) == real ? std::optional(narrow) : std::nullopt;
 }
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

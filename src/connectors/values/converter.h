@@ -9,16 +9,16 @@
 
 #include "base/time_zone.h"
 #include "catalog/data_type.h"
-#include "connectors/sqlite/row_block.h"
-#include "connectors/sqlite/types/numbers.h"
+#include "connectors/values/numbers.h"
+#include "connectors/values/row_block.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 
 // What a number means in a column of times.
 enum class TimeUnit : uint8_t { kNone, kEpochSeconds, kEpochMillis, kJulianDays };
 
 // The type that a column's values are to become.
-struct Target {
+struct ValueTarget {
   DataType type;
   TimeUnit unit = TimeUnit::kNone;
   // The user chose it, so text may spell a number or a boolean, and a whole real is an integer.
@@ -26,7 +26,7 @@ struct Target {
   bool only_null = false;  // It stands in until a value is seen.
 
   // Reads the right side of --type.
-  static std::optional<Target> Parse(std::string_view name);
+  static std::optional<ValueTarget> Parse(std::string_view name);
 };
 
 enum class Outcome : uint8_t {
@@ -43,12 +43,24 @@ enum class Outcome : uint8_t {
 };
 using OutcomeCounts = std::array<int64_t, static_cast<size_t>(Outcome::kNull)>;
 
-// The one place where a SQLite value becomes a lake's. Not thread-safe.
+// What a message says of a misfit.
+struct Refusal {
+  std::string reason;  // "is not a DOUBLE"
+  std::string fix;     // The --type that would take the value.
+
+  static Refusal Of(const Value& misfit, const std::string& column, const DataType& type);
+};
+
+// Adds the conversions that were made to a report's `note` on a column, which may be empty.
+std::string NoteConversions(std::string note, const std::string& column,
+                            const OutcomeCounts& counts);
+
+// The one place where a source's Value becomes a lake's. Not thread-safe.
 class Converter {
  public:
-  Converter(Target target, TimeZone zone) : target_(std::move(target)), zone_(zone) {}
+  Converter(ValueTarget target, TimeZone zone) : target_(std::move(target)), zone_(zone) {}
 
-  const Target& target() const { return target_; }
+  const ValueTarget& target() const { return target_; }
 
   Outcome Convert(const Value& value);
 
@@ -65,7 +77,7 @@ class Converter {
   Outcome ToDate(const Value& value);
   Outcome ToTimestamp(const Value& value);
 
-  Target target_;
+  ValueTarget target_;
   TimeZone zone_;
   Int128 bits_ = 0;
   std::string_view bytes_;
@@ -74,4 +86,4 @@ class Converter {
 
 bool HasVariableWidth(const DataType& type);
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "connectors/sqlite/row_block.h"
+#include "connectors/values/row_block.h"
 
 // Exact conversions among numbers and their spellings. Each gives nullopt rather than round.
 // A fraction counts as the shortest decimal that reads back as it, which is what its writer meant.
-namespace tarn::sqlite {
+namespace tarn {
 
 using Int128 = __int128;
 
@@ -22,4 +22,4 @@ std::optional<Int128> ToScaledInteger(const Value& value, int precision, int sca
 std::optional<double> ToDouble(const Value& value);
 std::optional<float> ToFloat(const Value& value);
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

@@ -1,4 +1,4 @@
-#include "connectors/sqlite/types/column_builder.h"
+#include "connectors/values/column_builder.h"
 
 #include <arrow/array/data.h>
 #include <arrow/buffer.h>
@@ -12,7 +12,7 @@
 #include "base/utf8.h"
 #include "lake/arrow_types.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 namespace {
 
 using Offset = int32_t;
@@ -68,7 +68,7 @@ bool ColumnBuilder::Stage(RowBlock::ColumnView values) {
   staged_rows_ = values.size;
   staged_counts_ = {};
   if (valid_.size() < rows_ + values.size + 8) valid_.resize(2 * (rows_ + values.size + 8));
-  const Target& target = converter_.target();
+  const ValueTarget& target = converter_.target();
   const auto copying = [&](Kind kind) { return target.only_null ? Kind::kNull : kind; };
   switch (target.type.id) {
     case TypeId::kInt64:
@@ -192,4 +192,4 @@ std::shared_ptr<arrow::ArrayData> ColumnBuilder::Finish() {
   return array;
 }
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

@@ -1,13 +1,13 @@
-#include "connectors/sqlite/types/json.h"
+#include "connectors/values/json.h"
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/utf8.h"
-#include "connectors/sqlite/types/numbers.h"
-#include "connectors/sqlite/types/value_text.h"
+#include "connectors/values/numbers.h"
+#include "connectors/values/value_text.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -37,4 +37,4 @@ std::string RowAsJson(std::span<const SourceColumn> columns, const RowBlock& blo
   return object.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

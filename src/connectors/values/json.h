@@ -5,13 +5,13 @@
 #include <string_view>
 
 #include "connectors/source.h"
-#include "connectors/sqlite/row_block.h"
+#include "connectors/values/row_block.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 
 bool IsJson(std::string_view text);
 
 // For BadRow::data.
 std::string RowAsJson(std::span<const SourceColumn> columns, const RowBlock& block, size_t row);
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

@@ -2,29 +2,31 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <memory>
-#include <span>
+#include <string>
 #include <vector>
 
 #include "connectors/source.h"
-#include "connectors/sqlite/relation.h"
-#include "connectors/sqlite/types/column_builder.h"
-#include "connectors/sqlite/types/type_choice.h"
+#include "connectors/values/column_builder.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 
-// Turns blocks of SQLite's values into batches, and sets bad rows apart. For one thread.
+// Turns blocks of values into batches, and sets bad rows apart. For one thread.
 class BatchBuilder {
  public:
   struct Policy {
-    bool may_widen = true;
+    std::string label;  // Names the table in errors.
     bool keep_bad_rows = false;
+    std::function<std::string(const RowBlock&, size_t row)> name_row;
+    // Asked about every misfit. It may throw TypeMisfit.
+    std::function<Refusal(size_t column, const Value& misfit)> refuse;
   };
 
-  // `relation` and `choices` must outlive it, and stay as they are.
-  BatchBuilder(const Relation& relation, std::span<const TypeChoice> choices, Policy policy);
+  // A converter for each column.
+  BatchBuilder(std::vector<SourceColumn> columns, std::vector<Converter> converters, Policy policy);
 
-  // Takes the bad rows out of `block`. Throws TypeMisfit or kData, as the policy has it.
+  // Takes the bad rows out of `block`. Throws kData for one, unless they are kept.
   void Add(RowBlock& block);
 
   bool Empty() const { return batch_.rows.positions.empty() && batch_.bad_rows.empty(); }
@@ -37,10 +39,8 @@ class BatchBuilder {
  private:
   bool Stage(const RowBlock& block);
   void RemoveBadRows(RowBlock& block);
-  void Reject(const RowBlock& block, size_t row, size_t column);
+  void Reject(const RowBlock& block, size_t row, size_t column, const Refusal& refusal);
 
-  const Relation& relation_;
-  std::span<const TypeChoice> choices_;
   Policy policy_;
   std::vector<SourceColumn> columns_;
   std::shared_ptr<arrow::Schema> schema_;
@@ -50,4 +50,4 @@ class BatchBuilder {
   size_t bad_bytes_ = 0;
 };
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

@@ -1,4 +1,6 @@
-#include "connectors/sqlite/types/converter.h"
+#include "connectors/values/converter.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -9,10 +11,11 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "base/units.h"
 #include "base/utf8.h"
-#include "connectors/sqlite/types/json.h"
+#include "connectors/values/json.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 namespace {
 
 // SQLite's times run from the year 0 to 9999. A number past them most likely has another unit.
@@ -63,16 +66,40 @@ bool HasVariableWidth(const DataType& type) {
   return type.id == TypeId::kText || type.id == TypeId::kBlob || type.id == TypeId::kJson;
 }
 
-std::optional<Target> Target::Parse(std::string_view name) {
+Refusal Refusal::Of(const Value& misfit, const std::string& column, const DataType& type) {
+  if (!misfit.IsNumber() && !IsUtf8(misfit.bytes())) {
+    return {.reason = "is not valid UTF-8", .fix = fmt::format("--type {}=BLOB", column)};
+  }
+  return {.reason = fmt::format("does not fit {}", type.SqlName()),
+          .fix = fmt::format("--type {}=VARCHAR", column)};
+}
+
+std::string NoteConversions(std::string note, const std::string& column,
+                            const OutcomeCounts& counts) {
+  const auto count = [&](Outcome outcome, std::string_view noun, std::string_view fate) {
+    const int64_t number = counts[static_cast<size_t>(outcome)];
+    if (number == 0) return;
+    note += note.empty() ? fmt::format("column '{}': ", column) : "; ";
+    note += fmt::format("{} {}", FormatCount(number, noun), fate);
+  };
+  count(Outcome::kEmptyAsNull, "empty text", "became NULL");
+  count(Outcome::kNumberAsText, "number", "became text");
+  count(Outcome::kBlobAsText, "blob", "of valid UTF-8 became text");
+  count(Outcome::kRepeatedTime, "time", "that the clocks showed twice became the earlier instant");
+  count(Outcome::kSkippedTime, "time", "that the clocks skipped took the offset from before");
+  return note;
+}
+
+std::optional<ValueTarget> ValueTarget::Parse(std::string_view name) {
   constexpr std::array<std::string_view, 3> kUnits = {"epoch_s", "epoch_ms", "julian"};
   const auto* const unit = std::ranges::find(kUnits, Lowercase(Trim(name)));
   if (unit != kUnits.end()) {
-    return Target{.type = {.id = TypeId::kTimestampTz},
-                  .unit = static_cast<TimeUnit>(1 + (unit - kUnits.begin())),
-                  .chosen = true};
+    return ValueTarget{.type = {.id = TypeId::kTimestampTz},
+                       .unit = static_cast<TimeUnit>(1 + (unit - kUnits.begin())),
+                       .chosen = true};
   }
   const std::optional<DataType> type = ParseSqlType(name);
-  return type ? std::optional(Target{.type = *type, .chosen = true}) : std::nullopt;
+  return type ? std::optional(ValueTarget{.type = *type, .chosen = true}) : std::nullopt;
 }
 
 Outcome Converter::Convert(const Value& value) {
@@ -192,4 +219,4 @@ Outcome Converter::ToTimestamp(const Value& value) {
                                                      : Outcome::kSkippedTime;
 }
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

@@ -1,4 +1,4 @@
-#include "connectors/sqlite/types/batch_builder.h"
+#include "connectors/values/batch_builder.h"
 
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
@@ -8,11 +8,12 @@
 #include <optional>
 #include <utility>
 
-#include "connectors/sqlite/types/json.h"
-#include "connectors/sqlite/types/value_text.h"
+#include "base/error.h"
+#include "connectors/values/json.h"
+#include "connectors/values/value_text.h"
 #include "lake/arrow_types.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 namespace {
 
 // Small enough to reach the writer in the processor's cache, unless its arrays would be tiny.
@@ -20,15 +21,13 @@ size_t BatchSize(size_t columns) { return std::clamp<size_t>(columns << 14, 1 <<
 
 }  // namespace
 
-BatchBuilder::BatchBuilder(const Relation& relation, std::span<const TypeChoice> choices,
+BatchBuilder::BatchBuilder(std::vector<SourceColumn> columns, std::vector<Converter> converters,
                            Policy policy)
-    : relation_(relation), choices_(choices), policy_(policy), counts_(choices.size()) {
+    : policy_(std::move(policy)), columns_(std::move(columns)), counts_(columns_.size()) {
   std::vector<Column> fields;
-  for (const TypeChoice& choice : choices) {
-    columns_.push_back(choice.column());
-    fields.push_back({.name = choice.column().name, .type = choice.column().type});
-    builders_.emplace_back(choice.MakeConverter());
-  }
+  for (const SourceColumn& column : columns_)
+    fields.push_back({.name = column.name, .type = column.type});
+  for (Converter& converter : converters) builders_.emplace_back(std::move(converter));
   schema_ = ArrowSchemaOf(fields);
 }
 
@@ -53,30 +52,30 @@ bool BatchBuilder::Stage(const RowBlock& block) {
 void BatchBuilder::RemoveBadRows(RowBlock& block) {
   std::vector<size_t> bad_rows;
   for (size_t row = 0; row < block.rows(); ++row) {
-    std::optional<size_t> culprit;
+    std::optional<std::pair<size_t, Refusal>> culprit;
     for (size_t column = 0; column < builders_.size(); ++column) {
       const Value& value = block.Column(column)[row];
       if (builders_[column].converter().Convert(value) != Outcome::kMisfit) continue;
-      if (policy_.may_widen && choices_[column].CouldHold(value)) throw TypeMisfit();
-      if (!culprit) culprit = column;
+      Refusal refusal = policy_.refuse(column, value);
+      if (!culprit) culprit.emplace(column, std::move(refusal));
     }
     if (!culprit) continue;
-    Reject(block, row, *culprit);
+    Reject(block, row, culprit->first, culprit->second);
     bad_rows.push_back(row);
   }
   block.RemoveRows(bad_rows);
 }
 
-void BatchBuilder::Reject(const RowBlock& block, size_t row, size_t column) {
+void BatchBuilder::Reject(const RowBlock& block, size_t row, size_t column,
+                          const Refusal& refusal) {
   const Value& value = block.Column(column)[row];
-  const TypeChoice::Refusal refusal = choices_[column].Refuse(value);
   BadRow bad{.position = block.positions()[row],
-             .row = DescribeRow(relation_, block, row),
+             .row = policy_.name_row(block, row),
              .column = columns_[column].name,
              .reason = DescribeValue(value) + " " + refusal.reason};
   if (!policy_.keep_bad_rows) {
     throw Error(ErrorKind::kData, fmt::format("column '{}' in {} of {}: {}", bad.column, bad.row,
-                                              relation_.label, bad.reason))
+                                              policy_.label, bad.reason))
         .WithHint(fmt::format("correct the value, change the column's type with {}, or set such "
                               "rows aside with --bad-rows keep",
                               refusal.fix));
@@ -104,4 +103,4 @@ SourceBatch BatchBuilder::Finish() {
   return batch;
 }
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

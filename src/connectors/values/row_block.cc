@@ -1,9 +1,9 @@
-#include "connectors/sqlite/row_block.h"
+#include "connectors/values/row_block.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace tarn::sqlite {
+namespace tarn {
 namespace {
 
 constexpr size_t kChunkSize = 256 << 10;
@@ -57,4 +57,4 @@ void RowBlock::Clear() {
   arena_.Clear();
 }
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

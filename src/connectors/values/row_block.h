@@ -9,14 +9,15 @@
 
 #include "lake/rows.h"
 
-namespace tarn::sqlite {
+namespace tarn {
 
 // This many bytes after any text or blob can be read, so that short ones are copied blindly.
 inline constexpr size_t kPadding = 64;
 
 enum class Kind : uint32_t { kNull, kInteger, kReal, kText, kBlob };
 
-// A value as SQLite has it. It does not own its bytes. Text is meant to be UTF-8, but is unchecked.
+// A value of a source, in one of few kinds. It does not own its bytes. Text is meant to be UTF-8,
+// but is unchecked.
 struct Value {
   uint64_t bits = 0;  // The number, or the address of the bytes; 0 for NULL.
   uint32_t size = 0;  // Of text or a blob; else 0.
@@ -54,7 +55,7 @@ class Arena {
   size_t allocated_ = 0;
 };
 
-// A few rows as both scanners deliver them, small enough to stay in the processor's cache. A row
+// A few rows as a scanner delivers them, small enough to stay in the processor's cache. A row
 // has some slots, which a scanner fills in the order that suits it, and then its id.
 class RowBlock {
  public:
@@ -105,4 +106,4 @@ class RowBlock {
   Arena arena_;
 };
 
-}  // namespace tarn::sqlite
+}  // namespace tarn

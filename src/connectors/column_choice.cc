@@ -1,0 +1,48 @@
+#include "connectors/column_choice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tarn {
+
+std::vector<size_t> PickedColumns(std::span<const std::string> names, const ReadRequest& request,
+                                  std::string_view label) {
+  std::vector<size_t> picked(request.columns.empty() ? names.size() : 0);
+  std::iota(picked.begin(), picked.end(), 0);
+  for (const std::string& name : request.columns) {
+    const auto found =
+        std::ranges::find_if(names, [&](auto& other) { return EqualsIgnoringCase(other, name); });
+    if (found == names.end()) {
+      throw Error(ErrorKind::kSource, fmt::format("{} has no column '{}'", label, name))
+          .WithHint(SuggestName(name, names, "columns"));
+    }
+    const size_t index = found - names.begin();
+    if (std::ranges::find(picked, index) == picked.end()) picked.push_back(index);
+  }
+  for (const std::string& name : request.exclude)
+    std::erase_if(picked, [&](size_t index) { return EqualsIgnoringCase(names[index], name); });
+  if (picked.empty()) {
+    throw Error(ErrorKind::kUsage, fmt::format("every column of {} is excluded", label))
+        .WithHint("leave at least one out of --exclude");
+  }
+  return picked;
+}
+
+std::optional<ValueTarget> ChosenTarget(const std::string& column, const ReadRequest& request) {
+  for (const auto& [name, type] : request.types) {
+    if (!EqualsIgnoringCase(name, column)) continue;
+    if (std::optional<ValueTarget> target = ValueTarget::Parse(type)) return target;
+    throw Error(ErrorKind::kUsage, fmt::format("unknown type '{}' for column '{}'", type, name))
+        .WithHint(
+            "give one of DuckDB's names, such as BIGINT, DOUBLE, DECIMAL(10,2), VARCHAR, "
+            "BLOB, DATE or TIMESTAMPTZ, or else epoch_s, epoch_ms or julian");
+  }
+  return std::nullopt;
+}
+
+}  // namespace tarn

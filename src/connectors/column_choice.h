@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/source.h"
+#include "connectors/values/converter.h"
+
+// What a request says of a table's columns.
+namespace tarn {
+
+// The indexes in `names` of the columns to deliver, in their order. Throws for an unknown column,
+// and if none is left. `label` names the table.
+std::vector<size_t> PickedColumns(std::span<const std::string> names, const ReadRequest& request,
+                                  std::string_view label);
+
+// The column's --type, if it has one. Throws kUsage for an unknown type.
+std::optional<ValueTarget> ChosenTarget(const std::string& column, const ReadRequest& request);
+
+}  // namespace tarn
