@@ -194,6 +194,24 @@ TEST(SqliteTypesTest, TimesWithoutAZoneTakeTheGivenOne) {
               HasSubstr("did you mean 'Europe/Berlin'"));
 }
 
+TEST(SqliteTypesTest, ATimeIsReadTheSameAfterOthersOfItsMinute) {
+  const std::string values =
+      "'2024-03-01 10:00:07', '2024-03-01 10:00:59', '2024-03-01 10:00:60', '2024-03-01 10:00+02',"
+      "'2024-03-01 10:00:00', '2024-03-01 10:00:0x', '2024-03-01 10:01:00', '2024-03-01 "
+      "10:01:01.5',"
+      "'2024-10-27 02:30:00', '2024-10-27 02:30:01'";
+  std::vector<std::string> alone;
+  for (const std::string& value : SplitList(values)) {
+    alone.push_back(Chosen("TIMESTAMPTZ", value, "Europe/Berlin"));
+  }
+  ASSERT_EQ(std::erase(alone, "refused"), 2);
+  const TestDatabase db("CREATE TABLE t (v);" + Insert(values));
+  const Contents contents = db.Read(
+      {.types = {{"v", "TIMESTAMPTZ"}}, .timezone = "Europe/Berlin", .keep_bad_rows = true});
+  EXPECT_EQ(contents.rows, alone);
+  EXPECT_THAT(contents.notes, HasSubstr("2 times that the clocks showed twice"));
+}
+
 TEST(SqliteTypesTest, BrokenTextIsRefusedOrKeptWhole) {
   // Laid end to end, rows 2 and 3 would make a valid character.
   const TestDatabase db(

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/calendar.h"
 #include "base/utf8.h"
 #include "lake/arrow_types.h"
 
@@ -26,6 +27,17 @@ void CopyPadded(char* to, const char* from, size_t size) {
   if (size <= kShort) return;
   std::memcpy(to + kShort, from + kShort, kPadding - kShort);
   if (size > kPadding) std::memcpy(to + kPadding, from + kPadding, size - kPadding);
+}
+
+// The seconds of a text shaped as "2024-03-01 10:00:07", or else -1. Other centuries are left out,
+// since zones have changed their offsets within a minute.
+int64_t SecondsOf(const Value& value) {
+  const std::string_view text = value.bytes();
+  if (value.kind != Kind::kText || text.size() != 19 || text[0] != '2' || text[16] != ':')
+    return -1;
+  const auto tens = static_cast<uint32_t>(text[17] - '0');
+  const auto ones = static_cast<uint32_t>(text[18] - '0');
+  return tens < 6 && ones < 10 ? int64_t{(tens * 10) + ones} : -1;
 }
 
 // REQUIRES: each byte is 0 or 1, and they can be read up to a multiple of eight.
@@ -79,6 +91,9 @@ bool ColumnBuilder::Stage(RowBlock::ColumnView values) {
       return StageBytes(values, copying(Kind::kText)) && IsStagedUtf8();
     case TypeId::kBlob:
       return StageBytes(values, copying(Kind::kBlob));
+    case TypeId::kTimestamp:
+    case TypeId::kTimestampTz:
+      return StageTimestamps(values);
     case TypeId::kJson:
       return StageBytes(values, Kind::kNull);
     default:
@@ -87,13 +102,13 @@ bool ColumnBuilder::Stage(RowBlock::ColumnView values) {
 }
 
 // Leaves the result in the converter if the row is valid.
-bool ColumnBuilder::ConvertRow(const Value& value, size_t row) {
+Outcome ColumnBuilder::ConvertRow(const Value& value, size_t row) {
   const Outcome outcome = converter_.Convert(value);
   if (outcome != Outcome::kExact && outcome < Outcome::kNull) {
     ++staged_counts_[static_cast<size_t>(outcome)];
   }
   valid_[rows_ + row] = outcome < Outcome::kEmptyAsNull ? 1 : 0;
-  return outcome != Outcome::kMisfit;
+  return outcome;
 }
 
 // Values of `kind` are as Arrow wants them already.
@@ -106,7 +121,7 @@ bool ColumnBuilder::StageNumbers(RowBlock::ColumnView values, Kind kind) {
     out[row] = value.bits;
     valid[row] = static_cast<uint8_t>(value.kind != Kind::kNull);
     if (((copied >> static_cast<uint32_t>(value.kind)) & 1) == 0) [[unlikely]] {
-      if (!ConvertRow(values[row], row)) return false;
+      if (ConvertRow(values[row], row) == Outcome::kMisfit) return false;
       out[row] = valid[row] != 0 ? static_cast<uint64_t>(converter_.bits()) : 0;
     }
   }
@@ -116,9 +131,36 @@ bool ColumnBuilder::StageNumbers(RowBlock::ColumnView values, Kind kind) {
 bool ColumnBuilder::StageConverted(RowBlock::ColumnView values) {
   char* const out = slots_.Reserve((rows_ + values.size) * width_) + (rows_ * width_);
   for (size_t row = 0; row < values.size; ++row) {
-    if (!ConvertRow(values[row], row)) return false;
+    if (ConvertRow(values[row], row) == Outcome::kMisfit) return false;
     const Int128 bits = valid_[rows_ + row] != 0 ? converter_.bits() : 0;
     std::memcpy(out + (row * width_), &bits, sizeof bits);  // The next row overwrites the excess.
+  }
+  return true;
+}
+
+// Rows often come in the order of their times, so that most share a minute with the one before.
+bool ColumnBuilder::StageTimestamps(RowBlock::ColumnView values) {
+  constexpr size_t kMinuteSize = 16;
+  auto* const out = reinterpret_cast<int64_t*>(slots_.Reserve((rows_ + values.size) * 8)) + rows_;
+  uint8_t* const valid = &valid_[rows_];
+  const char* minute_text = nullptr;
+  int64_t minute = 0;
+  for (size_t row = 0; row < values.size; ++row) {
+    const Value& value = values[row];
+    const int64_t seconds = SecondsOf(value);
+    if (seconds >= 0 && minute_text != nullptr &&
+        std::memcmp(value.bytes().data(), minute_text, kMinuteSize) == 0) {
+      out[row] = minute + (seconds * kMicrosPerSecond);
+      valid[row] = 1;
+      continue;
+    }
+    const Outcome outcome = ConvertRow(value, row);
+    if (outcome == Outcome::kMisfit) return false;
+    out[row] = valid[row] != 0 ? static_cast<int64_t>(converter_.bits()) : 0;
+    if (seconds >= 0 && outcome == Outcome::kExact) {
+      minute_text = value.bytes().data();
+      minute = out[row] - (seconds * kMicrosPerSecond);
+    }
   }
   return true;
 }
@@ -143,7 +185,7 @@ bool ColumnBuilder::StageBytes(RowBlock::ColumnView values, Kind kind) {
       end += value.size;
       continue;
     }
-    if (!ConvertRow(values[row], row)) return false;
+    if (ConvertRow(values[row], row) == Outcome::kMisfit) return false;
     const std::string_view bytes = valid[row] != 0 ? converter_.bytes() : "";
     text = text_.Reserve(end + bytes.size());
     capacity = text_.capacity();

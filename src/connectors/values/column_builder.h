@@ -49,9 +49,10 @@ class ColumnBuilder {
  private:
   bool StageNumbers(RowBlock::ColumnView values, Kind kind);
   bool StageConverted(RowBlock::ColumnView values);
+  bool StageTimestamps(RowBlock::ColumnView values);
   bool StageBytes(RowBlock::ColumnView values, Kind kind);
   bool IsStagedUtf8();
-  bool ConvertRow(const Value& value, size_t row);
+  Outcome ConvertRow(const Value& value, size_t row);
 
   Converter converter_;
   std::shared_ptr<arrow::DataType> arrow_type_;
