@@ -45,7 +45,26 @@ bool ReachesAnyTable(const std::string& word) {
   return kWords.contains(word) || word.starts_with("duckdb_") || word.starts_with("pg_");
 }
 
+std::set<std::string> WordsOf(const std::string& sql) {
+  std::set<std::string> words;
+  for (const Token& token : Tokenize(sql)) words.insert(Lowercase(token.Value()));
+  return words;
+}
+
+bool Mentions(const std::set<std::string>& words, const std::string& table) {
+  const auto parts = SplitAtDot(Lowercase(table));
+  return words.contains(Lowercase(table)) || (parts && words.contains(parts->second));
+}
+
 }  // namespace
+
+void LakeViews::ReadAhead(const std::string& sql, int64_t snapshot) {
+  const std::set<std::string> words = WordsOf(sql);
+  for (const TableVersion& table : catalog_->Tables(snapshot)) {
+    if (Mentions(words, table.name))
+      read_ahead_[{table.name, table.snapshot}] = catalog_->Files(table);
+  }
+}
 
 std::optional<TableVersion> LakeViews::Resolve(const TableUse& use, int64_t snapshot) const {
   std::span<const std::string> parts = use.name;
@@ -57,7 +76,8 @@ std::optional<TableVersion> LakeViews::Resolve(const TableUse& use, int64_t snap
   return catalog_->FindTable(name, snapshot);
 }
 
-std::vector<TableVersion> LakeViews::BindPruned(const QueryShape& shape, int64_t snapshot) {
+std::vector<TableVersion> LakeViews::BindPruned(SqlSession& session, const QueryShape& shape,
+                                                int64_t snapshot) {
   std::vector<TableVersion> tables;
   std::map<std::string, Condition> conditions;
   for (const TableUse& use : shape.tables) {
@@ -68,42 +88,39 @@ std::vector<TableVersion> LakeViews::BindPruned(const QueryShape& shape, int64_t
     any_use.kind = Condition::Kind::kAny;
     any_use.terms.push_back(use.condition);
   }
-  for (const TableVersion& table : tables) Bind(table, conditions[table.name]);
+  for (const TableVersion& table : tables) Bind(session, table, conditions[table.name]);
   return tables;
 }
 
-bool LakeViews::BindMentioned(const std::string& sql, int64_t snapshot) {
-  std::set<std::string> words;
-  for (const Token& token : Tokenize(sql)) words.insert(Lowercase(token.Value()));
+bool LakeViews::BindMentioned(SqlSession& session, const std::string& sql, int64_t snapshot) {
+  const std::set<std::string> words = WordsOf(sql);
   const bool all = std::ranges::any_of(words, ReachesAnyTable);
   const std::map<std::string, std::optional<int64_t>> before = bound_;
   auto gone = bound_;
   for (const TableVersion& table : catalog_->Tables(snapshot)) {
-    const auto parts = SplitAtDot(Lowercase(table.name));
-    const bool named =
-        words.contains(Lowercase(table.name)) || (parts && words.contains(parts->second));
     const bool was_bound = gone.erase(table.name) > 0;
-    if (was_bound ? bound_[table.name] != table.snapshot : all || named) Bind(table, {});
+    if (was_bound ? bound_[table.name] != table.snapshot : all || Mentions(words, table.name))
+      Bind(session, table, {});
   }
   for (const auto& [table, version] : gone) {
-    for (const std::string& view : ViewNames(table))
-      session_->Execute("DROP VIEW IF EXISTS " + view);
+    for (const std::string& view : ViewNames(table)) session.Execute("DROP VIEW IF EXISTS " + view);
     bound_.erase(table);
   }
   return bound_ != before;
 }
 
-void LakeViews::Bind(const TableVersion& table, const Condition& condition) {
+void LakeViews::Bind(SqlSession& session, const TableVersion& table, const Condition& condition) {
   const TableLayout layout = catalog_->Layout(table);
+  const auto listed = read_ahead_.extract({table.name, table.snapshot});
   const std::vector<DataFile> files =
-      PruneFiles(catalog_->Files(table), layout, condition,
+      PruneFiles(listed ? std::move(listed.mapped()) : catalog_->Files(table), layout, condition,
                  [&](int64_t column_id) { return catalog_->Stats(table, column_id); });
   if (const auto parts = SplitAtDot(table.name)) {
-    session_->Execute("CREATE SCHEMA IF NOT EXISTS memory." + QuoteName(parts->first));
+    session.Execute("CREATE SCHEMA IF NOT EXISTS memory." + QuoteName(parts->first));
   }
-  std::string rows = ScanSql(*session_, catalog_->paths().Data(table.name), layout, files, false);
+  std::string rows = ScanSql(session, catalog_->paths().Data(table.name), layout, files, false);
   for (const std::string& view : ViewNames(table.name)) {
-    session_->Execute(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view, rows));
+    session.Execute(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view, rows));
     rows = "FROM " + view;
   }
   bound_[table.name] =

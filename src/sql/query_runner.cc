@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "base/error.h"
 #include "base/heap.h"
 #include "base/text.h"
+#include "sql/icu_warm_up.h"
 #include "sql/known_functions.h"
 #include "sql/pipe_input.h"
 #include "sql/result_cache.h"
@@ -88,7 +90,7 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
     PurgeErasedAnswers(*catalog_);
   }
 
-  Start();
+  Start(script);
   std::optional<std::vector<TableVersion>> inputs;
   std::string answer;
   const ByteSink keep = [&](std::string_view bytes) {
@@ -109,15 +111,20 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
   if (cached && inputs) cached->Store(*inputs, answer);
 }
 
-void QueryRunner::Start() {
+void QueryRunner::Start(const std::string& script) {
+  if (catalog_ && !views_) views_.emplace(*catalog_);
   if (!session_) {
     PrepareHeapForBurst();
+    std::future<void> meanwhile = std::async(std::launch::async, [&] {
+      WarmUpIcu();
+      if (views_) views_->ReadAhead(script, snapshot_);
+    });
     auto session = std::make_unique<SqlSession>(options_.resources, ExactResults());
+    meanwhile.get();
     if (!options_.database.empty()) AttachDatabase(*session, options_);
     if (options_.safe) session->Confine(catalog_ ? lake_.Data() : "");
     session_ = std::move(session);
   }
-  if (catalog_ && !views_) views_.emplace(*session_, *catalog_);
   session_->SetTimeLimit(options_.timeout);
 }
 
@@ -140,13 +147,13 @@ std::optional<std::vector<TableVersion>> QueryRunner::Admit(const std::string& s
     const bool all_in_lake =
         std::ranges::count_if(shape->tables, in_lake) == std::ssize(shape->tables);
     if (all_in_lake && shape->outside_input.empty()) {
-      std::vector<TableVersion> tables = views_->BindPruned(*shape, snapshot_);
+      std::vector<TableVersion> tables = views_->BindPruned(*session_, *shape, snapshot_);
       const bool repeats =
           !shape->samples && std::ranges::all_of(shape->functions, IsDeterministic);
       return repeats ? std::optional(std::move(tables)) : std::nullopt;
     }
   }
-  if (views_) views_->BindMentioned(sql, snapshot_);
+  if (views_) views_->BindMentioned(*session_, sql, snapshot_);
   RefuseWritesInLake(*session_, sql, lake_);
   if (!is_query) pristine_ = false;
   return std::nullopt;
@@ -185,7 +192,8 @@ bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
     } catch (const Error& error) {
       // A view in a DuckDB file may read a table that the statement does not name.
       const std::optional<std::string> table = MissingTable(error.what());
-      if (table && views_ && !pristine_ && views_->BindMentioned(QuoteName(*table), snapshot_)) {
+      if (table && views_ && !pristine_ &&
+          views_->BindMentioned(*session_, QuoteName(*table), snapshot_)) {
         continue;
       }
       if (!std::string_view(error.what()).starts_with("Binder Error") ||

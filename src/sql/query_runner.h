@@ -43,7 +43,7 @@ class QueryRunner {
            const ByteSink& sink);
 
  private:
-  void Start();
+  void Start(const std::string& script);
   // Binds the tables of a statement, if it is allowed. Returns them if they alone decide its
   // answer.
   std::optional<std::vector<TableVersion>> Admit(const std::string& sql);

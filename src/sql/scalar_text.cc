@@ -28,9 +28,10 @@ void AppendShortest(Float value, std::string& out) {
   if (std::isnan(value)) value = std::abs(value);
   std::array<char, 32> buffer;
   const Float size = std::abs(value);
-  const auto notation = size == 0 || (size >= static_cast<Float>(1e-4) && size < static_cast<Float>(1e16))
-                            ? std::chars_format::fixed
-                            : std::chars_format::scientific;
+  const auto notation =
+      size == 0 || (size >= static_cast<Float>(1e-4) && size < static_cast<Float>(1e16))
+          ? std::chars_format::fixed
+          : std::chars_format::scientific;
   const std::string_view text(buffer.data(),
                               std::to_chars(buffer.begin(), buffer.end(), value, notation).ptr);
   out += text;

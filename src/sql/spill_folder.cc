@@ -17,7 +17,8 @@ SpillFolder::SpillFolder(const std::string& parent)
     if (!entry.is_folder) continue;
     const int64_t slot = std::strtoll(entry.name.c_str(), nullptr, 10);
     const File claim = File::Open(locks_.path(), O_RDWR);
-    if (claim.TryLockExclusive(slot, slot + 1)) FileSystem().RemoveTree(JoinPath(parent, entry.name));
+    if (claim.TryLockExclusive(slot, slot + 1))
+      FileSystem().RemoveTree(JoinPath(parent, entry.name));
   }
   int64_t slot = 0;
   while (!locks_.TryLockExclusive(slot, slot + 1)) ++slot;

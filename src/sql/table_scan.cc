@@ -88,9 +88,9 @@ std::string HiveScan(const TableLayout& layout, const std::string& paths) {
   std::vector<std::string> values = layout.ColumnNames();
   for (std::string& value : values) value = "files." + QuoteName(value);
   const std::string options =
-      types.empty() ? "hive_partitioning = false"
-                    : fmt::format("hive_types = {{{}}}, hive_types_autocast = false",
-                                  Join(types, ", "));
+      types.empty()
+          ? "hive_partitioning = false"
+          : fmt::format("hive_types = {{{}}}, hive_types_autocast = false", Join(types, ", "));
   return fmt::format("{} FROM read_parquet({}, {}) AS files", SelectList(layout, values), paths,
                      options);
 }
