@@ -75,12 +75,14 @@ CommandSpec QueryCommand() {
       "tarn query 'SELECT region, count(*) FROM videos GROUP BY ALL'\n"
       "tarn query 'FROM videos WHERE region = $r LIMIT 5' --param r=VN\n"
       "tarn query -json -c 'SELECT count(*) FROM videos WHERE region = ?' --arg VN\n"
+      "tarn query --from app=app.db 'SELECT count(*) FROM app.users'\n"
       "tarn query -f report.sql -o report.csv\n"
       "tarn query 'SELECT count(*) FROM videos' --at 2h",
       {{"command", kValue, kCommandLine, "SQL", "The SQL to run", nullptr, "-c"},
        {"file", kValue, kCommandLine, "FILE", "Read the SQL from a file", IsNotEmpty, "-f"},
        {"param", kPairs, kCommandLine, "NAME=VALUE", "Bind $NAME"},
        {"arg", kList, kCommandLine, "VALUE", "Bind the next ?"},
+       {"from", kPairs, kCommandLine, "NAME=SOURCE", "Read a source that is not synced, as NAME.TABLE"},
        kFormat,
        kOutput,
        {"at", kValue, kCommandLine, "SNAPSHOT|TIME", "Query the lake as it was then", IsSnapshot},

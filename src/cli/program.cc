@@ -104,8 +104,11 @@ int RunProgram(std::span<char*> argv, std::span<const CommandHandler> handlers,
     }
     json = line.options.Flag("json");
     const auto handler = std::ranges::find(handlers, line.command, &CommandHandler::command);
+    // Only the engine can read a source.
+    if (hand_over != nullptr && (handler == handlers.end() || line.options.Has("from"))) {
+      hand_over(argv.data());
+    }
     if (handler == handlers.end()) {
-      if (hand_over != nullptr) hand_over(argv.data());
       throw Error(ErrorKind::kUsage, "this program is a part of tarn").WithHint("run tarn itself");
     }
     const Invocation invocation = Resolve(std::move(line));

@@ -3,8 +3,7 @@
 namespace tarn {
 
 // Has ICU build the table of locales that DuckDB asks for late in its start, which takes a tenth
-// of a narrow query's time. Call it on another thread while DuckDB starts. It does nothing if the
-// process has not loaded ICU.
+// of a narrow query's time. Call it on another thread while DuckDB starts.
 void WarmUpIcu();
 
 }  // namespace tarn

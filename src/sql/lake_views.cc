@@ -58,30 +58,34 @@ bool Mentions(const std::set<std::string>& words, const std::string& table) {
 
 }  // namespace
 
-void LakeViews::ReadAhead(const std::string& sql, int64_t snapshot) {
+void LakeViews::Use(const Catalog& catalog, int64_t snapshot) {
+  catalog_ = &catalog;
+  snapshot_ = snapshot;
+  read_ahead_.clear();
+}
+
+void LakeViews::ReadAhead(const std::string& sql) {
   const std::set<std::string> words = WordsOf(sql);
-  for (const TableVersion& table : catalog_->Tables(snapshot)) {
-    if (Mentions(words, table.name))
-      read_ahead_[{table.name, table.snapshot}] = catalog_->Files(table);
+  for (const TableVersion& table : catalog_->Tables(snapshot_)) {
+    if (Mentions(words, table.name)) read_ahead_[table.name] = catalog_->Files(table);
   }
 }
 
-std::optional<TableVersion> LakeViews::Resolve(const TableUse& use, int64_t snapshot) const {
+std::optional<TableVersion> LakeViews::Resolve(const TableUse& use) const {
   std::span<const std::string> parts = use.name;
   for (const std::string_view prefix : {"memory", "main"}) {
     if (parts.size() > 1 && EqualsIgnoringCase(parts[0], prefix)) parts = parts.subspan(1);
   }
   const std::string name = Join(parts, ".");
   if (parts.size() > 1 && SplitAtDot(name) != std::pair(parts[0], parts[1])) return std::nullopt;
-  return catalog_->FindTable(name, snapshot);
+  return catalog_->FindTable(name, snapshot_);
 }
 
-std::vector<TableVersion> LakeViews::BindPruned(SqlSession& session, const QueryShape& shape,
-                                                int64_t snapshot) {
+std::vector<TableVersion> LakeViews::BindPruned(SqlSession& session, const QueryShape& shape) {
   std::vector<TableVersion> tables;
   std::map<std::string, Condition> conditions;
   for (const TableUse& use : shape.tables) {
-    std::optional<TableVersion> table = Resolve(use, snapshot);
+    std::optional<TableVersion> table = Resolve(use);
     if (!table) continue;
     Condition& any_use = conditions[table->name];
     if (any_use.terms.empty()) tables.push_back(std::move(*table));
@@ -92,14 +96,16 @@ std::vector<TableVersion> LakeViews::BindPruned(SqlSession& session, const Query
   return tables;
 }
 
-bool LakeViews::BindMentioned(SqlSession& session, const std::string& sql, int64_t snapshot) {
+bool LakeViews::BindMentioned(SqlSession& session, const std::string& sql) {
   const std::set<std::string> words = WordsOf(sql);
   const bool all = std::ranges::any_of(words, ReachesAnyTable);
-  const std::map<std::string, std::optional<int64_t>> before = bound_;
+  const auto before = bound_;
   auto gone = bound_;
-  for (const TableVersion& table : catalog_->Tables(snapshot)) {
+  for (const TableVersion& table : catalog_->Tables(snapshot_)) {
+    if (std::ranges::count(hidden_, Lowercase(table.name)) > 0) continue;
     const bool was_bound = gone.erase(table.name) > 0;
-    if (was_bound ? bound_[table.name] != table.snapshot : all || Mentions(words, table.name))
+    if (was_bound ? bound_[table.name] != catalog_->VersionTag(table)
+                  : all || Mentions(words, table.name))
       Bind(session, table, {});
   }
   for (const auto& [table, version] : gone) {
@@ -111,7 +117,7 @@ bool LakeViews::BindMentioned(SqlSession& session, const std::string& sql, int64
 
 void LakeViews::Bind(SqlSession& session, const TableVersion& table, const Condition& condition) {
   const TableLayout layout = catalog_->Layout(table);
-  const auto listed = read_ahead_.extract({table.name, table.snapshot});
+  const auto listed = read_ahead_.extract(table.name);
   const std::vector<DataFile> files =
       PruneFiles(listed ? std::move(listed.mapped()) : catalog_->Files(table), layout, condition,
                  [&](int64_t column_id) { return catalog_->Stats(table, column_id); });
@@ -123,8 +129,9 @@ void LakeViews::Bind(SqlSession& session, const TableVersion& table, const Condi
     session.Execute(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view, rows));
     rows = "FROM " + view;
   }
-  bound_[table.name] =
-      std::cmp_equal(files.size(), table.files) ? std::optional(table.snapshot) : std::nullopt;
+  bound_[table.name] = std::cmp_equal(files.size(), table.files)
+                           ? std::optional(catalog_->VersionTag(table))
+                           : std::nullopt;
 }
 
 }  // namespace tarn

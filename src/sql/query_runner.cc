@@ -61,7 +61,10 @@ std::optional<std::string> MissingTable(std::string_view message) {
 }  // namespace
 
 QueryRunner::QueryRunner(LakePaths lake, QueryOptions options)
-    : lake_(std::move(lake)), options_(std::move(options)), pristine_(options_.database.empty()) {}
+    : lake_(std::move(lake)),
+      options_(std::move(options)),
+      views_(options_.borrowed.sources()),
+      pristine_(options_.database.empty() && options_.borrowed.sources().empty()) {}
 
 QueryRunner::~QueryRunner() {
   if (session_ && pristine_) session_->SkipClosing();
@@ -76,18 +79,22 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
     throw Error(ErrorKind::kUsage, "Parquet and Arrow hold one result, and the SQL has several")
         .WithHint("run each query on its own");
   }
-  if (!catalog_) catalog_ = Catalog::OpenIfPresent(lake_);
-  // A shell that waits for its user must not hold back expiry.
-  const std::optional<SnapshotPin> pin =
-      catalog_ ? std::optional(catalog_->Pin(options_.snapshot)) : std::nullopt;
-  snapshot_ = pin ? pin->snapshot : 0;
-
   std::optional<CachedAnswer> cached;
-  if (catalog_ && options_.use_cache && pristine_ && statements.size() == 1) {
-    cached.emplace(*catalog_, CacheRequest(statements[0].Sql(), style, options_));
-    if (const std::optional<std::string> answer = cached->Load(snapshot_)) return sink(*answer);
-  } else if (catalog_) {
+  if (options_.use_cache && pristine_ && statements.size() == 1) {
+    cached.emplace(lake_, CacheRequest(statements[0].Sql(), style, options_));
+    if (cached->IsFresh()) return sink(cached->answer());
+  }
+  // Both are taken anew, since a shell may outlive a lake, and must not hold back expiry.
+  catalog_ = Catalog::OpenIfPresent(lake_);
+  std::optional<SnapshotPin> pin;
+  int64_t erase_count = 0;
+  if (catalog_) {
+    erase_count = catalog_->EraseCount();
     PurgeErasedAnswers(*catalog_);
+    pin = catalog_->Pin(options_.snapshot);
+    snapshot_ = pin->snapshot;
+    if (cached && cached->Revalidate(*catalog_, snapshot_)) return sink(cached->answer());
+    views_.Use(*catalog_, snapshot_);
   }
 
   Start(script);
@@ -108,20 +115,20 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
     }
   }
   if (!wrote && style.format == Format::kJson) sink("[]\n");
-  if (cached && inputs) cached->Store(*inputs, answer);
+  if (cached && inputs) cached->Store(*catalog_, erase_count, *inputs, answer);
 }
 
 void QueryRunner::Start(const std::string& script) {
-  if (catalog_ && !views_) views_.emplace(*catalog_);
   if (!session_) {
     PrepareHeapForBurst();
     std::future<void> meanwhile = std::async(std::launch::async, [&] {
       WarmUpIcu();
-      if (views_) views_->ReadAhead(script, snapshot_);
+      if (catalog_) views_.ReadAhead(script);
     });
     auto session = std::make_unique<SqlSession>(options_.resources, ExactResults());
     meanwhile.get();
     if (!options_.database.empty()) AttachDatabase(*session, options_);
+    options_.borrowed.Prepare(*session);
     if (options_.safe) session->Confine(catalog_ ? lake_.Data() : "");
     session_ = std::move(session);
   }
@@ -135,25 +142,23 @@ std::optional<std::vector<TableVersion>> QueryRunner::Admit(const std::string& s
     return std::nullopt;
   }
   const bool is_query = IsQuery(sql);
-  const std::optional<QueryShape> shape = is_query && pristine_ && (views_ || options_.safe)
+  const std::optional<QueryShape> shape = is_query && pristine_ && (catalog_ || options_.safe)
                                               ? ReadQueryShape(*session_, sql)
                                               : std::nullopt;
   if (options_.safe) CheckSafe(sql, shape);
-  const auto in_lake = [&](const TableUse& use) {
-    return views_->Resolve(use, snapshot_).has_value();
-  };
-  if (views_ && shape) {
+  const auto in_lake = [&](const TableUse& use) { return views_.Resolve(use).has_value(); };
+  if (catalog_ && shape) {
     // This also refuses a table whose version has expired.
     const bool all_in_lake =
         std::ranges::count_if(shape->tables, in_lake) == std::ssize(shape->tables);
     if (all_in_lake && shape->outside_input.empty()) {
-      std::vector<TableVersion> tables = views_->BindPruned(*session_, *shape, snapshot_);
+      std::vector<TableVersion> tables = views_.BindPruned(*session_, *shape);
       const bool repeats =
           !shape->samples && std::ranges::all_of(shape->functions, IsDeterministic);
       return repeats ? std::optional(std::move(tables)) : std::nullopt;
     }
   }
-  if (views_) views_->BindMentioned(*session_, sql, snapshot_);
+  if (catalog_) views_.BindMentioned(*session_, sql);
   RefuseWritesInLake(*session_, sql, lake_);
   if (!is_query) pristine_ = false;
   return std::nullopt;
@@ -169,7 +174,7 @@ void QueryRunner::CheckSafe(const std::string& sql, const std::optional<QuerySha
     if (ReachesIntoSession(function)) throw Unsafe(function + "()");
   }
   for (const TableUse& use : shape->tables) {
-    if (views_ && views_->Resolve(use, snapshot_)) continue;
+    if (catalog_ && views_.Resolve(use)) continue;
     const std::string name = Join(use.name, ".");
     try {
       Catalog::Open(lake_)->Table(name, snapshot_);
@@ -184,20 +189,20 @@ void QueryRunner::CheckSafe(const std::string& sql, const std::optional<QuerySha
 bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
                           const ByteSink& sink) {
   SpoolPipes(statement.Sql());
-  if (statement.HasFraction()) statement.ChooseTypes(*session_);
   // Nothing has run or been written when DuckDB cannot plan a statement.
-  for (bool types_chosen = statement.HasFraction();;) {
+  for (bool was_refused = false;;) {
+    if (statement.HasFraction()) statement.ChooseTypes(*session_);
     try {
       return WriteRows(*session_, statement.Sql(), style, sink);
     } catch (const Error& error) {
-      // A view in a DuckDB file may read a table that the statement does not name.
-      const std::optional<std::string> table = MissingTable(error.what());
-      if (table && views_ && !pristine_ &&
-          views_->BindMentioned(*session_, QuoteName(*table), snapshot_)) {
-        continue;
+      if (const std::optional<std::string> table = MissingTable(error.what())) {
+        if (options_.borrowed.Provide(*session_, statement.Sql(), *table)) continue;
+        // A view in a DuckDB file may read a table that the statement does not name.
+        if (catalog_ && !pristine_ && views_.BindMentioned(*session_, QuoteName(*table))) continue;
+        throw;
       }
       if (!std::string_view(error.what()).starts_with("Binder Error") ||
-          std::exchange(types_chosen, true) || !statement.ChooseTypes(*session_)) {
+          std::exchange(was_refused, true) || !statement.ChooseTypes(*session_)) {
         throw;
       }
     }
@@ -208,12 +213,13 @@ bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
 void QueryRunner::Explain(const Error& error) const {
   const std::string_view message = error.what();
   if (const auto name = MissingTable(message)) {
-    if (!catalog_ && options_.database.empty()) {
+    if (!options_.database.empty() || !options_.borrowed.sources().empty()) throw error;
+    if (!catalog_) {
       throw Error(ErrorKind::kQuery,
                   fmt::format("there is no table '{}', and no lake at '{}'", *name, lake_.root()))
           .WithHint("name a lake with --lake, or make one with `tarn sync app.db`");
     }
-    if (catalog_ && options_.database.empty()) catalog_->Table(*name, snapshot_);
+    catalog_->Table(*name, snapshot_);
   }
   if (error.kind() != ErrorKind::kQuery || !error.hint().empty()) throw error;
   if (message.starts_with("Out of Memory")) throw Error(error).WithHint("raise --memory");

@@ -9,6 +9,7 @@
 
 #include "base/resources.h"
 #include "catalog/catalog.h"
+#include "sql/borrowed_tables.h"
 #include "sql/lake_views.h"
 #include "sql/parameters.h"
 #include "sql/result_writer.h"
@@ -24,6 +25,7 @@ struct QueryOptions {
   // A DuckDB file to use as the default database. Its tables hide the lake's.
   std::string database;
   bool read_only_database = false;
+  BorrowedTables borrowed;  // Its names are in lower case, and hide the lake's too.
 };
 
 // Answers scripts, one after another, in one DuckDB session. It starts that only when the cache
@@ -56,7 +58,7 @@ class QueryRunner {
   std::unique_ptr<Catalog> catalog_;
   int64_t snapshot_ = 0;  // That of the running script, which pins it.
   std::unique_ptr<SqlSession> session_;
-  std::optional<LakeViews> views_;
+  LakeViews views_;
   // Until a statement changes the session, names and operators mean what tarn takes them to.
   bool pristine_;
 };

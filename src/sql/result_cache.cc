@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file_system.h"
 #include "base/hash.h"
+#include "base/text.h"
 
 namespace tarn {
 namespace {
@@ -22,11 +23,16 @@ constexpr size_t kChecksumLength = 32;
 
 std::string CacheRoot() { return PrivateFolder("answers"); }
 
+std::string Identity(const struct stat& file) {
+  return fmt::format("{} {} {} {}.{}", file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                     file.st_ctim.tv_nsec);
+}
+
 // Another build may answer or print differently.
 std::string ProgramIdentity() {
   struct stat program = {};
   stat("/proc/self/exe", &program);
-  return fmt::format("{} {}.{}", program.st_size, program.st_mtim.tv_sec, program.st_mtim.tv_nsec);
+  return Identity(program);
 }
 
 // Takes the text up to the next NUL off `rest`.
@@ -64,67 +70,94 @@ void MakeRoom(const std::string& folder, size_t bytes) {
   }
 }
 
-}  // namespace
-
-CachedAnswer::CachedAnswer(const Catalog& catalog, std::string_view request)
-    : catalog_(&catalog), erase_count_(catalog.EraseCount()) {
-  if (erase_count_ > 0) PurgeErasedAnswers(catalog);
-  const std::string key =
-      WideHash(fmt::format("{} {} {}", ProgramIdentity(), erase_count_, request)).ToHex();
-  folder_ = JoinPath(CacheRoot(), key.substr(0, 1));
-  name_ = fmt::format("{}-{}", WideHash(catalog.Uuid()).ToHex(), key);
+// Changes with each write to the catalog, since SQLite counts its commits in the file's header.
+std::string CatalogStamp(const LakePaths& lake) {
+  constexpr int64_t kCounterOffset = 24;
+  const File catalog = File::Open(lake.Catalog(), O_RDONLY);
+  const std::string counter = catalog.ReadExactly(kCounterOffset, sizeof(uint32_t));
+  struct stat file = {};
+  if (fstat(catalog.descriptor(), &file) != 0) return "";
+  return WideHash(counter + Identity(file)).ToHex();
 }
 
-// A file holds a checksum, then each table's name and tag, an empty tag, and the answer.
-std::optional<std::string> CachedAnswer::Load(int64_t snapshot) const try {
-  const std::optional<File> file = File::OpenIfPresent(JoinPath(folder_, name_), O_RDONLY);
-  if (!file) return std::nullopt;
+std::string LakeIdentity(const Catalog& catalog, int64_t erase_count) {
+  return fmt::format("{} {}", catalog.Uuid(), erase_count);
+}
+
+}  // namespace
+
+CachedAnswer::CachedAnswer(const LakePaths& lake, std::string_view request) {
+  try {
+    const std::string stamp = CatalogStamp(lake);
+    const std::string key =
+        WideHash(fmt::format("{} {} {}", ProgramIdentity(), QuoteText(lake.root()), request))
+            .ToHex();
+    path_ = fmt::format("{}/{}/{}", CacheRoot(), key[0], key);
+    stamp_ = stamp;
+    Read();
+  } catch (const Error&) {
+    inputs_.clear();
+  }
+}
+
+// A file holds a checksum; the stamp, the inputs and an empty text, each ended by a NUL; and the
+// answer.
+void CachedAnswer::Read() {
+  const std::optional<File> file = File::OpenIfPresent(path_, O_RDONLY);
+  if (!file) return;
   const std::string bytes = file->ReadExactly(0, static_cast<size_t>(file->Size()));
   std::string_view rest = bytes;
   rest.remove_prefix(std::min(kChecksumLength, rest.size()));
-  if (!bytes.starts_with(WideHash(rest).ToHex())) return std::nullopt;
-  for (std::string_view tag = TakeField(rest); !tag.empty(); tag = TakeField(rest)) {
-    const std::optional<TableVersion> table = catalog_->FindTable(TakeField(rest), snapshot);
-    if (!table || catalog_->VersionTag(*table) != tag) return std::nullopt;
+  if (!bytes.starts_with(WideHash(rest).ToHex())) return;
+  fresh_ = TakeField(rest) == stamp_ && !stamp_.empty();
+  for (std::string_view input = TakeField(rest); !input.empty(); input = TakeField(rest)) {
+    inputs_.emplace_back(input);
   }
+  answer_ = rest;
   futimens(file->descriptor(), nullptr);
-  return std::string(rest);
-} catch (const Error&) {
-  return std::nullopt;
 }
 
-void CachedAnswer::Store(std::span<const TableVersion> tables, std::string_view answer) const try {
-  std::string body;
+bool CachedAnswer::Revalidate(const Catalog& catalog, int64_t snapshot) const {
+  const int64_t erase_count = catalog.EraseCount();
+  if (inputs_.empty() || inputs_[0] != LakeIdentity(catalog, erase_count)) return false;
+  std::vector<TableVersion> tables;
+  for (size_t i = 1; i + 1 < inputs_.size(); i += 2) {
+    std::optional<TableVersion> table = catalog.FindTable(inputs_[i], snapshot);
+    if (!table || catalog.VersionTag(*table) != inputs_[i + 1]) return false;
+    tables.push_back(std::move(*table));
+  }
+  Store(catalog, erase_count, tables, answer_);
+  return true;
+}
+
+void CachedAnswer::Store(const Catalog& catalog, int64_t erase_count,
+                         std::span<const TableVersion> tables, std::string_view answer) const try {
+  if (stamp_.empty()) return;
+  std::string body = stamp_ + '\0' + LakeIdentity(catalog, erase_count) + '\0';
   for (const TableVersion& table : tables) {
-    const std::string tag = catalog_->VersionTag(table);
+    const std::string tag = catalog.VersionTag(table);
     if (tag.empty()) return;
-    body += tag + '\0' + table.name + '\0';
+    body += table.name + '\0' + tag + '\0';
   }
   body += '\0';
   body += answer;
-  FileSystem().MakeFolder(folder_, 0700);
-  MakeRoom(folder_, kChecksumLength + body.size());
-  const std::string path = JoinPath(folder_, name_);
-  Replace(path, WideHash(body).ToHex() + body);
+  FileSystem().MakeFolder(ParentPath(path_), 0700);
+  MakeRoom(ParentPath(path_), kChecksumLength + body.size());
+  Replace(path_, WideHash(body).ToHex() + body);
   // The purge that follows an erase may have come and gone while the query ran.
-  if (catalog_->EraseCount() != erase_count_) FileSystem().RemoveFile(path);
+  if (catalog.EraseCount() != erase_count) FileSystem().RemoveFile(path_);
 } catch (const Error&) {
-  // The answer has been given.
+  return;  // The answer has been given.
 }
 
 void PurgeErasedAnswers(const Catalog& catalog) try {
   const std::string count = std::to_string(catalog.EraseCount());
   if (count == "0") return;
   const std::string root = CacheRoot();
-  const std::string lake = WideHash(catalog.Uuid()).ToHex();
-  const std::string mark = JoinPath(root, "purged-" + lake);
+  const std::string mark = JoinPath(root, "purged-" + WideHash(catalog.Uuid()).ToHex());
   if (ReadFileIfPresent(mark) == count) return;
-  for (const FolderEntry& folder : ListFolder(root)) {
-    if (!folder.is_folder) continue;
-    const std::string path = JoinPath(root, folder.name);
-    for (const FolderEntry& file : ListFolder(path)) {
-      if (file.name.starts_with(lake)) FileSystem().RemoveFile(JoinPath(path, file.name));
-    }
+  for (const FolderEntry& entry : ListFolder(root)) {
+    if (entry.is_folder) FileSystem().RemoveTree(JoinPath(root, entry.name));
   }
   Replace(mark, count);
 } catch (const Error&) {

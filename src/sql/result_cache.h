@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "catalog/catalog.h"
 
@@ -17,22 +18,31 @@ class CachedAnswer {
  public:
   static constexpr size_t kLargestAnswer = size_t{8} << 20;
 
-  // `request` holds all that the answer depends on, but for the lake and its tables. It calls
-  // PurgeErasedAnswers first.
-  CachedAnswer(const Catalog& catalog, std::string_view request);
+  // Reads the place for `request`, which holds all that the answer depends on but the lake.
+  // REQUIRES: the catalog that the other calls get is opened after this.
+  CachedAnswer(const LakePaths& lake, std::string_view request);
 
-  // The answer, if each table that it came from is the same at `snapshot`.
-  std::optional<std::string> Load(int64_t snapshot) const;
-  void Store(std::span<const TableVersion> tables, std::string_view answer) const;
+  // Whether answer() is right because the catalog has not been written since it was stored.
+  bool IsFresh() const { return fresh_; }
+  // Whether it is right because its tables are the same at `snapshot`. If so it becomes fresh.
+  bool Revalidate(const Catalog& catalog, int64_t snapshot) const;
+  std::string_view answer() const { return answer_; }
+
+  // `erase_count` is the catalog's from before the query ran.
+  void Store(const Catalog& catalog, int64_t erase_count, std::span<const TableVersion> tables,
+             std::string_view answer) const;
 
  private:
-  const Catalog* catalog_;
-  int64_t erase_count_;
-  std::string folder_;
-  std::string name_;
+  void Read();
+
+  std::string stamp_;  // Of the catalog's file. Empty if the cache cannot be used.
+  std::string path_;
+  bool fresh_ = false;
+  std::vector<std::string> inputs_;  // The lake's identity, then each table's name and tag.
+  std::string answer_;
 };
 
-// Removes this user's answers from a lake if rows were erased from it since the last call.
+// Empties this user's cache if rows were erased from the lake since the last call.
 void PurgeErasedAnswers(const Catalog& catalog);
 
 }  // namespace tarn

@@ -27,6 +27,7 @@ def test_an_answer_is_reused_until_its_table_changes(tarn, db):
     first = tarn.snapshot()
     assert loaded(tarn, "-csv", SQL) == (True, "n\n0\n")
     assert loaded(tarn, "-csv", SQL) == (False, "n\n0\n")
+    assert "libsqlite" not in tarn.run("query", "-csv", SQL, env={"LD_DEBUG": "files"}).err
     assert loaded(tarn, "-csv", SQL, "--no-cache") == (True, "n\n0\n")
     assert loaded(tarn, "-json", SQL) == (True, '[{"n":0}]\n')
 
@@ -40,6 +41,14 @@ def test_an_answer_is_reused_until_its_table_changes(tarn, db):
     assert loaded(tarn, "-csv", SQL, "--at", first)[1] == "n\n0\n"
     tarn.run("drop", "events")
     tarn.run("query", "-csv", SQL, code=1)
+
+
+def test_another_lake_in_the_same_place_has_its_own_answers(tarn, db):
+    assert tarn.query(SQL) == [(0,)]
+    tarn.lake.rename(tarn.folder / "old")
+    db.execute("UPDATE events SET version = 1")
+    tarn.sync(db, "--partition-by", "k")
+    assert tarn.query(SQL) == [(25,)]
 
 
 def test_parameters_are_part_of_the_key(tarn):

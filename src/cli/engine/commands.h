@@ -11,6 +11,7 @@ int RunRestore(const Invocation& invocation);
 int RunCompact(const Invocation& invocation);
 int RunDrop(const Invocation& invocation);
 int RunErase(const Invocation& invocation);
+int RunQueryFrom(const Invocation& invocation);
 int RunInit(const Invocation& invocation);
 
 }  // namespace tarn

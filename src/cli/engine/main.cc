@@ -8,7 +8,7 @@
 namespace tarn {
 namespace {
 
-constexpr std::array<CommandHandler, 7> kHandlers = {{
+constexpr std::array<CommandHandler, 8> kHandlers = {{
     {.command = "sync", .run = RunSync},
     {.command = "verify", .run = RunVerify},
     {.command = "restore", .run = RunRestore},
@@ -16,6 +16,7 @@ constexpr std::array<CommandHandler, 7> kHandlers = {{
     {.command = "drop", .run = RunDrop},
     {.command = "erase", .run = RunErase},
     {.command = "init", .run = RunInit},
+    {.command = "query", .run = RunQueryFrom},
 }};
 
 }  // namespace

@@ -75,7 +75,7 @@ DuckDbArguments ParseDuckDbArguments(std::span<const std::string> words) {
                                                           return spec.Spelling() == "--" + name ||
                                                                  spec.alias == word;
                                                         });
-               option != own.end() && name != "command" && name != "file") {
+               option != own.end() && name != "command" && name != "file" && name != "from") {
       const std::string value = option->value.empty() ? "true" : next();
       option->Check(value);
       result.options.Add(option->name, value);

@@ -56,15 +56,16 @@ Parameters ParametersOf(const Options& options) {
 }
 
 // Without a script it reads standard input, through a shell if that is a terminal.
-int Answer(const Invocation& invocation, const Options& options,
-           std::optional<std::string> script) {
+int Answer(const Invocation& invocation, const Options& options, std::optional<std::string> script,
+           const BorrowedTables& borrowed) {
   const Parameters parameters = ParametersOf(options);
   const bool interactive = !script && isatty(STDIN_FILENO) != 0;
   if (!script && !interactive) script = ReadScript("-");
   QueryOptions query = {.resources = invocation.resources,
                         .use_cache = !options.Flag("no_cache"),
                         .safe = options.Flag("safe"),
-                        .database = options.Value("database").value_or("")};
+                        .database = options.Value("database").value_or(""),
+                        .borrowed = borrowed};
   if (const auto timeout = options.Value("timeout")) query.timeout = ParseDuration(*timeout);
   if (const auto at = options.Value("at")) {
     query.snapshot = ResolveSnapshot(*Catalog::Open(invocation.lake), *at);
@@ -92,7 +93,9 @@ int Answer(const Invocation& invocation, const Options& options,
 
 }  // namespace
 
-int RunQuery(const Invocation& invocation) {
+int RunQuery(const Invocation& invocation) { return RunQueryWith(invocation, {}); }
+
+int RunQueryWith(const Invocation& invocation, const BorrowedTables& borrowed) {
   const Options& options = invocation.options;
   std::vector<std::string> scripts = invocation.arguments;
   if (const auto sql = options.Value("command")) scripts.push_back(*sql);
@@ -101,8 +104,8 @@ int RunQuery(const Invocation& invocation) {
         .WithHint("give it as one argument in quotes, or with -c, or with -f");
   }
   if (const auto file = options.Value("file")) scripts.push_back(ReadScript(*file));
-  if (scripts.empty()) return Answer(invocation, options, std::nullopt);
-  return Answer(invocation, options, scripts[0] == "-" ? ReadScript("-") : scripts[0]);
+  if (scripts.empty()) return Answer(invocation, options, std::nullopt, borrowed);
+  return Answer(invocation, options, scripts[0] == "-" ? ReadScript("-") : scripts[0], borrowed);
 }
 
 int RunDuckDbStyle(const Invocation& invocation) {
@@ -112,7 +115,7 @@ int RunDuckDbStyle(const Invocation& invocation) {
   for (const DuckDbArguments::Piece& piece : arguments.pieces) {
     script = script.value_or("") + (piece.is_file ? ReadScript(piece.text) : piece.text) + "\n;";
   }
-  return Answer(invocation, arguments.options, script);
+  return Answer(invocation, arguments.options, script, {});
 }
 
 }  // namespace tarn

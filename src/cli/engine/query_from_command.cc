@@ -1,0 +1,95 @@
+// `tarn query --from`, which syncs each table that the SQL reads into a lake that ends with it.
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/text.h"
+#include "catalog/catalog.h"
+#include "cli/engine/commands.h"
+#include "cli/engine/progress_bar.h"
+#include "cli/query/commands.h"
+#include "sql/borrowed_tables.h"
+#include "sql/table_scan.h"
+#include "sync/sync.h"
+
+namespace tarn {
+namespace {
+
+// Nothing in such a lake needs to outlive a crash.
+class FleetingFileSystem : public FileSystem {
+ public:
+  void Seal(const std::string& /*path*/) override {}
+  void SyncFolder(const std::string& /*path*/) override {}
+};
+
+std::string Copy(const Invocation& invocation, SqlSession& session, const std::string& folder,
+                 const SyncRequest& request) {
+  FleetingFileSystem file_system;
+  ProgressBar progress(invocation.quiet, std::chrono::milliseconds(500));
+  Lake lake(LakePaths(folder), invocation.resources, file_system, progress);
+  std::optional<TableVersion> table;
+  Sync(lake, {&request, 1}, false, [&](const SyncReport& report) {
+    if (report.error) throw Error(*report.error);
+    if (report.version) table = report.version;
+  });
+  if (!table) throw Error(ErrorKind::kUsage, "the source has no table to read");
+  const auto catalog = Catalog::Open(lake.paths());
+  return ScanSql(session, lake.paths().Data(table->name), catalog->Layout(*table),
+                 catalog->Files(*table), false);
+}
+
+// By name, in lower case. An address may hold a password, so no error quotes one.
+std::map<std::string, std::string> AddressesOf(const Options& options) {
+  std::map<std::string, std::string> addresses;
+  for (const std::string& pair : options.Values("from")) {
+    const size_t equals = pair.find('=');
+    if (equals == 0 || equals >= pair.size() - 1 || pair.find_first_of(":/") < equals) {
+      throw Error(ErrorKind::kUsage, "--from needs NAME=SOURCE")
+          .WithHint("with --from app=app.db, the SQL can read app.users");
+    }
+    const std::string name = Lowercase(pair.substr(0, equals));
+    if (!addresses.emplace(name, pair.substr(equals + 1)).second) {
+      throw Error(ErrorKind::kUsage, fmt::format("--from {} is given more than once", name))
+          .WithHint("give each source a name of its own");
+    }
+  }
+  return addresses;
+}
+
+}  // namespace
+
+int RunQueryFrom(const Invocation& invocation) {
+  if (invocation.options.Flag("safe")) {
+    throw Error(ErrorKind::kUsage, "--safe and --from exclude each other")
+        .WithHint("sync the source, then query the lake");
+  }
+  const std::map<std::string, std::string> addresses = AddressesOf(invocation.options);
+  int lakes = 0;
+  const auto fetch = [&](SqlSession& session, const std::string& source, const std::string& table) {
+    const auto copy = [&](std::vector<std::string> tables) {
+      return Copy(invocation, session, fmt::format("{}/{}", session.ScratchFolder(), ++lakes),
+                  {.sources = {{.address = addresses.at(source)}},
+                   .base_folder = AbsolutePath("."),
+                   .tables = std::move(tables),
+                   .as = source});
+    };
+    try {
+      return copy({table.empty() ? source : table});
+    } catch (Error& error) {
+      // A source with one table answers to any name.
+      try {
+        if (table.empty() && error.kind() == ErrorKind::kUsage) return copy({});
+      } catch (const Error& other) {
+        if (other.kind() != ErrorKind::kUsage) throw;
+      }
+      error.AddContext("--from " + source);
+      throw error;
+    }
+  };
+  std::vector<std::string> sources;
+  for (const auto& [name, address] : addresses) sources.push_back(name);
+  return RunQueryWith(invocation, BorrowedTables(sources, fetch));
+}
+
+}  // namespace tarn
