@@ -60,6 +60,12 @@ def test_the_guide(tarn):
     assert tarn.query("SELECT site FROM snapshots ORDER BY ALL") == [("jp",), ("vn",)]
 
 
+def test_the_page_on_queries(tarn):
+    tarn.sync("app.db")
+    play(tarn, "docs/query.md")
+    assert tarn.run("-csv", "saved.duckdb", "SELECT region FROM popular").out == "region\nJP\n"
+
+
 def test_the_reference_file(tarn):
     play(tarn, "docs/reference.md")
     tarn.sync()
