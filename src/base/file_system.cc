@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/sync_together.h"
 
 namespace tarn {
 
@@ -30,17 +31,22 @@ void FileSystem::Write(const std::string& path, int64_t offset, std::string_view
   if (end > start) sync_file_range(file.descriptor(), start, end - start, SYNC_FILE_RANGE_WRITE);
 }
 
-void FileSystem::Seal(const std::string& path) {
-  const File file = File::Open(path, O_RDONLY);
-  struct stat status = {};
-  // Some file systems have no modes to change.
-  if (fstat(file.descriptor(), &status) == 0) fchmod(file.descriptor(), status.st_mode & 0444);
-  if (fsync(file.descriptor()) != 0) throw SystemError("save", path, errno);
+void FileSystem::Truncate(const std::string& path, int64_t size) {
+  if (truncate(path.c_str(), size) != 0) throw SystemError("shorten", path, errno);
 }
 
-void FileSystem::SyncFolder(const std::string& path) {
-  const File folder = File::Open(path, O_RDONLY | O_DIRECTORY);
-  if (fsync(folder.descriptor()) != 0 && errno != EINVAL) throw SystemError("save", path, errno);
+void FileSystem::Seal(const std::vector<std::string>& paths) {
+  SyncTogether(paths.size(), [&](size_t i) {
+    File file = File::Open(paths[i], O_RDONLY);
+    struct stat status = {};
+    // Some file systems have no modes to change.
+    if (fstat(file.descriptor(), &status) == 0) fchmod(file.descriptor(), status.st_mode & 0444);
+    return file;
+  });
+}
+
+void FileSystem::SyncFolders(const std::vector<std::string>& paths) {
+  SyncTogether(paths.size(), [&](size_t i) { return File::Open(paths[i], O_RDONLY | O_DIRECTORY); });
 }
 
 bool FileSystem::Link(const std::string& existing, const std::string& path) {
@@ -78,7 +84,7 @@ void FileSystem::MakeFolders(const std::string& path) {
 void FileSystem::SyncParents(const std::string& path) {
   const std::string parent = ParentPath(path);
   if (parent == path || access(parent.c_str(), R_OK | W_OK) != 0) return;
-  SyncFolder(parent);
+  SyncFolders({parent});
   SyncParents(parent);
 }
 

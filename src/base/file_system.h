@@ -27,10 +27,12 @@ class FileSystem {
   virtual bool MakeFolder(const std::string& path, int mode);
   // Writes at `offset`, creating the file if need be, and starts the bytes on their way to disk.
   virtual void Write(const std::string& path, int64_t offset, std::string_view bytes);
-  // Makes a written file read-only and its bytes durable. Its name needs SyncFolder.
-  virtual void Seal(const std::string& path);
-  // Makes the names in a folder durable.
-  virtual void SyncFolder(const std::string& path);
+  // Cuts a file that is not sealed back to `size`.
+  virtual void Truncate(const std::string& path, int64_t size);
+  // Makes written files read-only and their bytes durable. Their names need SyncFolders.
+  virtual void Seal(const std::vector<std::string>& paths);
+  // Makes the names in these folders durable.
+  virtual void SyncFolders(const std::vector<std::string>& paths);
   // Makes a hard link. Returns false where the file system has none to give.
   virtual bool Link(const std::string& existing, const std::string& path);
   virtual void Rename(const std::string& from, const std::string& to);

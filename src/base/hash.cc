@@ -46,6 +46,13 @@ void Hasher::Add(std::string_view bytes) {
 
 Hash128 Hasher::Result() const { return FromXxh(XXH3_128bits_digest(state_.get())); }
 
+Hash128 Hasher::ResultWith(std::string_view bytes) const {
+  Hasher copy;
+  XXH3_copyState(copy.state_.get(), state_.get());
+  copy.Add(bytes);
+  return copy.Result();
+}
+
 std::string UniqueName() {
   Hash128 random;
   if (getrandom(&random, sizeof random, 0) != sizeof random) {

@@ -29,6 +29,8 @@ class Hasher {
 
   void Add(std::string_view bytes);
   Hash128 Result() const;
+  // What Result would be after adding `bytes`.
+  Hash128 ResultWith(std::string_view bytes) const;
 
  private:
   struct Deleter {

@@ -12,8 +12,7 @@
 
 namespace tarn {
 
-void ParallelFor(size_t count, int threads, const std::function<void(size_t, int)>& work,
-                 OnInterrupt on_interrupt) {
+void ParallelFor(size_t count, int threads, const std::function<void(size_t, int)>& work) {
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   std::exception_ptr failure;
@@ -22,7 +21,7 @@ void ParallelFor(size_t count, int threads, const std::function<void(size_t, int
   const auto run = [&](int worker) {
     for (size_t index = next++; index < count; index = next++) {
       try {
-        if (on_interrupt == OnInterrupt::kStop) ThrowIfInterrupted();
+        ThrowIfInterrupted();
         work(index, worker);
       } catch (...) {
         next = count;

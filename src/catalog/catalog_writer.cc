@@ -45,9 +45,7 @@ std::unique_ptr<CatalogWriter> CatalogWriter::Open(const LakePaths& paths,
   SqliteTransaction transaction(db, kBegin);
   if (!writer->IsReady()) {
     // Some of these names may be the work of a run that was killed before it synced them.
-    for (const std::string& folder : {paths.Locks(), paths.Internal(), paths.root()}) {
-      file_system.SyncFolder(folder);
-    }
+    file_system.SyncFolders({paths.Locks(), paths.Internal(), paths.root()});
     file_system.SyncParents(paths.root());
     CreateCatalogTables(db);
   }

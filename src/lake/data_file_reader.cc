@@ -105,16 +105,23 @@ std::shared_ptr<arrow::Array> DataFileReader::ReadColumn(int group, size_t colum
   });
 }
 
+RowGroup DataFileReader::Outline(int group) const {
+  const auto metadata = reader_->parquet_reader()->metadata()->RowGroup(group);
+  RowGroup outline{.rows = metadata->num_rows()};
+  for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
+    outline.chunks.push_back(Chunk::FromMetadata(*metadata->ColumnChunk(leaf)));
+  }
+  return outline;
+}
+
 std::optional<RowGroup> DataFileReader::ReadEncoded(int group, const Compression& compression) {
   return Guarded([&]() -> std::optional<RowGroup> {
     const auto metadata = reader_->parquet_reader()->metadata()->RowGroup(group);
     const auto first = metadata->ColumnChunk(0);
     if (first->compression() != compression.codec) return std::nullopt;
-    RowGroup encoded{.rows = metadata->num_rows()};
+    RowGroup encoded = Outline(group);
     int64_t size = 0;
-    for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
-      size += encoded.chunks.emplace_back(Chunk::FromMetadata(*metadata->ColumnChunk(leaf))).bytes;
-    }
+    for (const Chunk& chunk : encoded.chunks) size += chunk.bytes;
     encoded.bytes =
         Unwrap(file_->ReadAt(first->data_page_offset() - encoded.chunks[0].dictionary_bytes, size));
     if (encoded.bytes->size() != size) Check(arrow::Status::IOError("it is cut short"));

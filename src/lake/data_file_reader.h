@@ -39,6 +39,8 @@ class DataFileReader {
   // One of the layout's columns.
   std::shared_ptr<arrow::Array> ReadColumn(int group, size_t column);
 
+  // What the footer says of a row group, without its bytes.
+  RowGroup Outline(int group) const;
   // A row group as it is encoded, unless it was compressed in another way.
   std::optional<RowGroup> ReadEncoded(int group, const Compression& compression);
 

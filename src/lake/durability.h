@@ -4,17 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "lake/lake.h"
+#include "base/file_system.h"
 
 namespace tarn {
 
 // Makes written files read-only and durable, and their names too, from the folder `top` down.
-void SealFiles(const Lake& lake, std::vector<std::string> files, const std::string& top);
+void SealFiles(FileSystem& file_system, std::vector<std::string> files, const std::string& top);
 
 // Adds `folder` and those above it, up to and including `top`.
 void AddWithParents(std::set<std::string>& folders, std::string folder, const std::string& top);
-
-// An interrupt does not stop it.
-void SyncFolders(const Lake& lake, const std::set<std::string>& folders);
 
 }  // namespace tarn

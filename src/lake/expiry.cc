@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "base/file.h"
 #include "catalog/catalog_writer.h"
+#include "lake/draft.h"
 #include "lake/pack.h"
 
 namespace tarn {
@@ -71,9 +72,12 @@ int64_t RemoveUnlisted(Lake& lake, const std::string& table) {
     files.insert(std::move(file.path));
     AddNamedPacks(file.positions, packs);
   }
+  int64_t snapshot = 0;
   for (const TableVersion& version : lake.catalog().History(table)) {
     AddNamedPacks(version.checkpoint, packs);
+    snapshot = version.snapshot;
   }
+  ListDrafts(lake.paths().Positions(table), snapshot, files, packs);
   const Sweeper data = {.file_system = lake.file_system(),
                         .root = lake.paths().Data(table),
                         .is_garbage = [&](const std::string& path) {

@@ -20,7 +20,7 @@ namespace {
 using BufferPointer = std::shared_ptr<arrow::Buffer>;
 
 // Short text is copied as one block of this size, whatever its length.
-constexpr int64_t kBlock = 32;
+constexpr int64_t kBlock = 64;
 
 BufferPointer Allocate(int64_t bytes) { return Unwrap(arrow::AllocateBuffer(bytes)); }
 

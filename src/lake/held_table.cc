@@ -36,7 +36,7 @@ void HeldTable::Load() {
 }
 
 Stage& HeldTable::stage() {
-  if (!stage_) stage_.emplace(lake_, name_);
+  if (!stage_) stage_.emplace(lake_, name_, version_ ? version_->snapshot : 0);
   return *stage_;
 }
 
@@ -77,10 +77,13 @@ void HeldTable::Prepare(TableChange& next) {
   }
 
   std::vector<std::string> staged;
+  std::unordered_set<std::string> packs;  // A draft brings those of earlier runs.
   for (const auto* files : {&next.files, &next.erased}) {
     for (const DataFile& file : *files) {
       // Only a file that was just written carries statistics.
-      if (!file.stats.empty()) staged.push_back(stage().PathOf(file.path));
+      if (file.stats.empty()) continue;
+      staged.push_back(stage().PathOf(file.path));
+      AddNamedPacks(file.positions, packs);
     }
   }
   if (next.layout && next.files.empty()) {
@@ -93,7 +96,8 @@ void HeldTable::Prepare(TableChange& next) {
     }
   }
   if (std::string pack = stage().pack.Flush(); !pack.empty()) staged.push_back(std::move(pack));
-  SealFiles(lake_, std::move(staged), lake_.paths().Internal());
+  for (const std::string& pack : packs) staged.push_back(JoinPath(stage().positions_folder, pack));
+  SealFiles(lake_.file_system(), std::move(staged), lake_.paths().Internal());
 }
 
 void HeldTable::Commit(std::vector<Change> changes) {

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "lake/zstd_frame.h"
 
 namespace tarn {
 namespace {
@@ -18,18 +19,9 @@ constexpr size_t kNameLength = 16;
 constexpr size_t kBufferBytes = size_t{1} << 20;
 
 std::string Compress(std::string_view record) {
-  struct Deleter {
-    void operator()(ZSTD_CCtx* context) const noexcept { ZSTD_freeCCtx(context); }
-  };
-  thread_local const std::unique_ptr<ZSTD_CCtx, Deleter> context(ZSTD_createCCtx());
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+  std::string frame(ZstdBound(record.size()), '\0');
   // A damaged position would make a sync remove the wrong row.
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
-  std::string frame(ZSTD_compressBound(record.size()), '\0');
-  const size_t size =
-      ZSTD_compress2(context.get(), frame.data(), frame.size(), record.data(), record.size());
-  if (ZSTD_isError(size) != 0) throw Error(ErrorKind::kIo, ZSTD_getErrorName(size));
-  frame.resize(size);
+  frame.resize(CompressZstd(record, frame, 1, /*checksum=*/true));
   return frame;
 }
 

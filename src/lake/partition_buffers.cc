@@ -53,6 +53,7 @@ void PartitionBuffers::Add(const ScatteredRows& batch, std::deque<Job>& jobs) {
   held_bytes_ += cost;
   const std::shared_ptr<void> hold(nullptr, [this, cost](void*) { held_bytes_ -= cost; });
   added_bytes_ += batch.bytes;
+  rows_since_drain_ += std::ssize(batch.rows->positions);
   const int64_t row_bytes = std::max<int64_t>(1, batch.bytes / std::ssize(batch.rows->positions));
 
   for (size_t i = 0; i < batch.parts.size(); ++i) {
@@ -114,6 +115,24 @@ PartitionBuffers::Job& PartitionBuffers::Flush(Partition& partition, bool spill,
 
 void PartitionBuffers::Finish(std::deque<Job>& jobs) {
   for (Partition& partition : partitions_) Flush(partition, false, jobs).is_last = true;
+}
+
+void PartitionBuffers::Drain(std::deque<Job>& jobs) {
+  rows_since_drain_ = 0;
+  for (Partition& partition : partitions_) {
+    if (partition.rows.size() + partition.spilled_rows > 0) Flush(partition, false, jobs);
+  }
+}
+
+int64_t PartitionBuffers::RowsPerDrainedGroup() const {
+  const auto waiting = std::ranges::count_if(partitions_, [](const Partition& partition) { return partition.rows.size() + partition.spilled_rows > 0; });
+  return rows_since_drain_ / std::max<int64_t>(waiting, 1);
+}
+
+std::vector<DraftFile> PartitionBuffers::Drafts() const {
+  std::vector<DraftFile> drafts;
+  for (const Partition& partition : partitions_) partition.output.writer.AddDrafts(drafts);
+  return drafts;
 }
 
 std::vector<DataFile> PartitionBuffers::TakeFiles() {

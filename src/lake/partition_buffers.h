@@ -46,7 +46,13 @@ class PartitionBuffers {
   void Add(const ScatteredRows& batch, std::deque<Job>& jobs);
   void Finish(std::deque<Job>& jobs);
 
+  // Sends every row that is held or spilled to its file.
+  void Drain(std::deque<Job>& jobs);
+  // The rows added since it last ran, for each row group that it would cut short.
+  int64_t RowsPerDrainedGroup() const;
+
   // REQUIRES: all jobs are done.
+  std::vector<DraftFile> Drafts() const;
   std::vector<DataFile> TakeFiles();
 
  private:
@@ -76,6 +82,7 @@ class PartitionBuffers {
   int64_t held_bytes_ = 0;
   int64_t added_bytes_ = 0;
   int64_t last_idle_check_ = 0;
+  int64_t rows_since_drain_ = 0;
   std::deque<Partition> partitions_;
   std::unordered_map<Hash128, Partition*, LowBits> by_key_;
 };

@@ -26,6 +26,17 @@ std::vector<DataFile> PartitionWriter::Finish() {
   return std::move(files_);
 }
 
+void PartitionWriter::AddDrafts(std::vector<DraftFile>& drafts) const {
+  for (const DataFile& file : files_) drafts.push_back({.file = file});
+  if (!hasher_) return;
+  DraftFile& open = drafts.back();
+  open.footer = EncodeFooter(format_, groups_);
+  open.file.bytes += std::ssize(open.footer);
+  open.file.footer_bytes = std::ssize(open.footer) - 8;
+  open.file.hash = hasher_->ResultWith(open.footer).ToHex();
+  open.file.positions = PositionsToText(positions_);
+}
+
 std::string PartitionWriter::WriteEmptyFile(Stage& stage, const TableLayout& layout) {
   const FileFormat format({.columns = layout.columns}, {});
   PartitionWriter writer(stage, format, {});

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "catalog/table.h"
+#include "lake/draft.h"
 #include "lake/parquet/file_format.h"
 #include "lake/parquet/row_group.h"
 #include "lake/positions.h"
@@ -33,6 +34,9 @@ class PartitionWriter {
   void Append(RowGroup group, GroupPositions positions);
   // Returns the files, which are complete but not yet durable.
   std::vector<DataFile> Finish();
+
+  // Adds the files as Finish would leave them now, and goes on.
+  void AddDrafts(std::vector<DraftFile>& drafts) const;
 
   // Writes a file with all of a table's columns and no rows, and returns its path.
   static std::string WriteEmptyFile(Stage& stage, const TableLayout& layout);

@@ -105,7 +105,7 @@ void PublishedTree::Show(std::span<const std::string> data_paths) {
   } else if (!found_.empty()) {
     Remove("");
   }
-  SyncFolders(lake_, unsynced_);
+  file_system_.SyncFolders({unsynced_.begin(), unsynced_.end()});
   ClearWorkshop();
 }
 
@@ -115,7 +115,7 @@ void PublishedTree::Place(const std::string& folder, const std::string& name,
   if (file_system_.Link(stored, JoinPath(destination, name))) return;
   const std::string copy = OpenWorkshop().append(kCopy);
   file_system_.Copy(stored, copy);
-  file_system_.Seal(copy);
+  file_system_.Seal({copy});
   file_system_.Rename(copy, JoinPath(destination, name));
 }
 

@@ -13,8 +13,10 @@ namespace tarn {
 // Where one table's new files are written before a commit. What no commit lists is swept away
 // later. Any thread may use it.
 struct Stage {
-  Stage(const Lake& lake, const std::string& table)
-      : file_system(lake.file_system()),
+  // `snapshot` is that of the table's latest version, or 0.
+  Stage(const Lake& lake, const std::string& table, int64_t snapshot = 0)
+      : base_snapshot(snapshot),
+        file_system(lake.file_system()),
         resources(lake.resources()),
         data_folder(lake.paths().Data(table)),
         positions_folder(lake.paths().Positions(table)),
@@ -25,6 +27,7 @@ struct Stage {
     return JoinPath(data_folder, data_path);
   }
 
+  const int64_t base_snapshot;
   FileSystem& file_system;
   const Resources resources;
   const std::string data_folder;

@@ -1,5 +1,6 @@
 #include "lake/table_writer.h"
 
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 
 #include <condition_variable>
@@ -25,21 +26,29 @@ class TableWriter {
               const std::string& shard)
       : stage_(stage),
         format_(format),
-        buffer_bytes_(std::min(stage.resources.memory_bytes / 4, kMostBufferBytes)),
+        buffer_bytes_(std::min(stage.resources.memory_bytes / 8, kMostBufferBytes)),
         spill_(stage, format.stored_schema()),
         buffers_(stage, format, folders, shard, buffer_bytes_) {}
 
-  std::vector<DataFile> Write(size_t slices, const SliceReader& read) {
-    const int threads = stage_.resources.threads;
-    Together(slices, [&](size_t slice, int worker) {
-      read(slice, worker, [&](Rows rows) { Add(slice, std::move(rows)); });
-      EndSlice(slice);
-    });
+  std::vector<DataFile> Write(size_t slices, const SliceReader& read, const DraftKeeper* keeper) {
+    while (turn_ < slices) {
+      const size_t first = turn_;
+      stop_ = slices;
+      Together(slices - first, [&](size_t index, int worker) {
+        const size_t slice = first + index;
+        if (!BeginSlice(slice, slice == first ? nullptr : keeper)) return;
+        read(slice, worker, [&](Rows rows) { Add(slice, std::move(rows)); });
+        EndSlice(slice);
+      });
+      if (turn_ == slices) break;
+      buffers_.Drain(jobs_);
+      RunAllJobs();
+      keeper->save(turn_, buffers_.Drafts());
+    }
     buffers_.Finish(jobs_);
-    Together(std::min<size_t>(threads, jobs_.size()), [&](size_t, int) {
-      Lock lock(mutex_);
-      RunJobs(lock);
-    });
+    RunAllJobs();
+    // What follows takes its memory from another allocator.
+    if (buffer_bytes_ < kMostBufferBytes) arrow::default_memory_pool()->ReleaseUnused();
     return buffers_.TakeFiles();
   }
 
@@ -69,6 +78,22 @@ class TableWriter {
         throw;
       }
     });
+  }
+
+  void RunAllJobs() {
+    Together(std::min<size_t>(stage_.resources.threads, jobs_.size()), [&](size_t, int) {
+      Lock lock(mutex_);
+      RunJobs(lock);
+    });
+  }
+
+  // Returns false for a slice that must wait until a draft is saved.
+  bool BeginSlice(size_t slice, const DraftKeeper* keeper) {
+    const Lock lock(mutex_);
+    if (slice >= stop_) return false;
+    begun_ = std::max(begun_, slice + 1);
+    if (keeper != nullptr && keeper->is_due([&] { return buffers_.RowsPerDrainedGroup(); })) stop_ = begun_;
+    return true;
   }
 
   // An interrupt can keep the slice that a thread waits for from ever starting, so it looks up.
@@ -169,6 +194,8 @@ class TableWriter {
   std::mutex mutex_;
   std::condition_variable changed_;
   bool failed_ = false;
+  size_t begun_ = 0;  // No slice from here on has begun.
+  size_t stop_ = 0;  // None from here on may.
   size_t turn_ = 0;  // The slice whose batches go straight to the buffers.
   std::map<size_t, Waiting> waiting_;
   int64_t waiting_bytes_ = 0;
@@ -179,8 +206,8 @@ class TableWriter {
 }  // namespace
 
 std::vector<DataFile> WriteFiles(Stage& stage, const FileFormat& format, PartitionFolders& folders,
-                                 const std::string& shard, size_t slices, const SliceReader& read) {
-  return TableWriter(stage, format, folders, shard).Write(slices, read);
+                                 const std::string& shard, size_t slices, const SliceReader& read, const DraftKeeper* keeper) {
+  return TableWriter(stage, format, folders, shard).Write(slices, read, keeper);
 }
 
 }  // namespace tarn

@@ -147,14 +147,18 @@ void FaultyFileSystem::Write(const std::string& path, int64_t offset, std::strin
   throw SystemError("write", path, ENOSPC);
 }
 
-void FaultyFileSystem::Seal(const std::string& path) {
-  Step(path);
-  RememberFile(path);
+void FaultyFileSystem::Seal(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    Step(path);
+    RememberFile(path);
+  }
 }
 
-void FaultyFileSystem::SyncFolder(const std::string& path) {
-  Step(path);
-  RememberFolder(path);
+void FaultyFileSystem::SyncFolders(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    Step(path);
+    RememberFolder(path);
+  }
 }
 
 bool FaultyFileSystem::Link(const std::string& existing, const std::string& path) {

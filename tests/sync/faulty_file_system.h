@@ -29,8 +29,8 @@ class FaultyFileSystem : public FileSystem {
 
   bool MakeFolder(const std::string& path, int mode) override;
   void Write(const std::string& path, int64_t offset, std::string_view bytes) override;
-  void Seal(const std::string& path) override;
-  void SyncFolder(const std::string& path) override;
+  void Seal(const std::vector<std::string>& paths) override;
+  void SyncFolders(const std::vector<std::string>& paths) override;
   bool Link(const std::string& existing, const std::string& path) override;
   void Rename(const std::string& from, const std::string& to) override;
   bool Exchange(const std::string& a, const std::string& b) override;

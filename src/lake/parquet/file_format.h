@@ -17,12 +17,12 @@ namespace tarn {
 
 // A row group ends at DuckDB's own size, or earlier if its rows are wide.
 inline constexpr int64_t kRowGroupRows = 122'880;
-inline constexpr int64_t kRowGroupBytes = int64_t{32} << 20;  // Before encoding.
+inline constexpr int64_t kRowGroupBytes = int64_t{16} << 20;  // Before encoding.
 inline constexpr int64_t kFileBytes = 256'000'000;
 
 // Less than kRowGroupBytes where memory is short: each thread has a row group in several forms.
 inline int64_t RowGroupBytes(const Resources& resources) {
-  return std::clamp<int64_t>(resources.memory_bytes / resources.threads / 12, 1 << 20,
+  return std::clamp<int64_t>(resources.memory_bytes / resources.threads / 16, 1 << 20,
                              kRowGroupBytes);
 }
 

@@ -12,6 +12,7 @@
 #include "lake/arrow_types.h"
 #include "lake/dictionary.h"
 #include "lake/parquet/encodings.h"
+#include "lake/zstd_frame.h"
 
 namespace tarn {
 namespace {
@@ -21,12 +22,20 @@ using parquet::Encoding;
 constexpr size_t kLongestBound = 256;
 constexpr size_t kLargestDictionary = 1 << 15;
 
+// Arrow's codec would make a new context for each page.
+std::shared_ptr<arrow::Buffer> Zstd(const arrow::Buffer& bytes, int level) {
+  const std::shared_ptr<arrow::Buffer> frame = Unwrap(arrow::AllocateBuffer(ZstdBound(bytes.size())));
+  const size_t size = CompressZstd(std::string_view(bytes), frame->mutable_span_as<char>(), level, /*checksum=*/false);
+  return arrow::SliceBuffer(frame, 0, static_cast<int64_t>(size));
+}
+
 // Writes a chunk: a dictionary page if there is one, then one data page.
 class ChunkWriter {
  public:
   ChunkWriter(const arrow::ArrayData& data, const Compression& compression,
               const std::shared_ptr<arrow::io::OutputStream>& out)
       : data_(data),
+        compression_(compression),
         out_(*out),
         pages_(parquet::PageWriter::Open(
             out, compression.codec, nullptr, -1, -1, arrow::default_memory_pool(), false, nullptr,
@@ -59,12 +68,7 @@ class ChunkWriter {
         encode(EncodeLevels(validity, rows, bytes->mutable_data())) - bytes->data();
     if (size > INT32_MAX) Check(arrow::Status::CapacityError("a page would be over 2 GB"));
     bytes = arrow::SliceBuffer(bytes, 0, size);
-    if (pages_->has_compressor()) {
-      std::shared_ptr<arrow::ResizableBuffer> compressed =
-          Unwrap(arrow::AllocateResizableBuffer(0));
-      pages_->Compress(*bytes, compressed.get());
-      bytes = compressed;
-    }
+    bytes = Compress(bytes);
     chunk_.uncompressed_bytes += pages_->WriteDataPage(parquet::DataPageV1(
         bytes, static_cast<int32_t>(rows), encoding, Encoding::RLE, Encoding::RLE, size));
     chunk_.bytes = Unwrap(out_.Tell()) - start_;
@@ -79,7 +83,16 @@ class ChunkWriter {
   }
 
  private:
+  std::shared_ptr<arrow::Buffer> Compress(const std::shared_ptr<arrow::Buffer>& bytes) {
+    if (!pages_->has_compressor()) return bytes;
+    if (compression_.codec == arrow::Compression::ZSTD) return Zstd(*bytes, compression_.level);
+    const std::shared_ptr<arrow::ResizableBuffer> compressed = Unwrap(arrow::AllocateResizableBuffer(0));
+    pages_->Compress(*bytes, compressed.get());
+    return compressed;
+  }
+
   const arrow::ArrayData& data_;
+  const Compression& compression_;
   arrow::io::OutputStream& out_;
   std::unique_ptr<parquet::PageWriter> pages_;
   int64_t start_;
