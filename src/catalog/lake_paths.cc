@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "base/file.h"
 #include "base/text.h"
 
@@ -50,6 +52,19 @@ std::string TableFolder(std::string_view table) {
   }
   EscapeParquetEnding(folder);
   return folder;
+}
+
+std::string TableOfFolder(std::string_view folder) {
+  std::string table;
+  for (size_t i = 0; i < folder.size(); ++i) {
+    uint8_t byte = folder[i];
+    if (byte == '%' && i + 2 < folder.size()) {
+      std::from_chars(&folder[i + 1], &folder[i + 2] + 1, byte, 16);
+      i += 2;
+    }
+    table += static_cast<char>(byte);
+  }
+  return table;
 }
 
 std::string PublishedPath(std::string_view data_path) {

@@ -28,6 +28,7 @@ class LakePaths {
 
 // A table's name as one folder name that outside readers neither skip nor take for a partition.
 std::string TableFolder(std::string_view table);
+std::string TableOfFolder(std::string_view folder);
 
 // The name under which a data file is published: "k=1/x.data" becomes "k=1/x.parquet".
 std::string PublishedPath(std::string_view data_path);

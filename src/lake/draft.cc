@@ -9,13 +9,13 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "lake/data_file_reader.h"
+#include "lake/expiry.h"
 #include "lake/parquet/footer.h"
 #include "lake/positions.h"
 
 namespace tarn {
 namespace {
 
-constexpr int64_t kLifetime = 7 * kMicrosPerDay;
 constexpr size_t kHashDigits = 32;
 
 // The snapshot in the name is what ends a draft at a commit, whenever the run is killed.
@@ -48,7 +48,7 @@ std::optional<Contents> ReadContents(const std::string& path) {
   const std::string bytes = ReadFileIfPresent(path).value_or("");
   std::string_view in = std::string_view(bytes).substr(std::min(kHashDigits, bytes.size()));
   if (!bytes.starts_with(WideHash(in).ToHex())) return std::nullopt;
-  if (static_cast<int64_t>(TakeVarint(in)) + kLifetime < Now()) return std::nullopt;
+  if (static_cast<int64_t>(TakeVarint(in)) + kKeepVersions.count() < Now()) return std::nullopt;
   Contents contents = {.recipe = TakeText(in), .state = TakeText(in)};
   while (!in.empty()) {
     auto& [file, footer] = contents.files.emplace_back();

@@ -12,6 +12,8 @@
 
 namespace tarn {
 
+inline constexpr std::chrono::microseconds kKeepVersions = std::chrono::days(7);
+
 // The versions of one table, given oldest first, that were replaced more than `keep` before `now`.
 // Without `keep` that is seven days, and beyond the newest 24, one version stays for each hour.
 std::vector<TableVersion> VersionsToExpire(std::span<const TableVersion> history, int64_t now,

@@ -53,6 +53,10 @@ bool LooksTyped(std::string_view text) {
 
 PartitionFolders::PartitionFolders(const TableLayout& layout, std::span<const DataFile> existing) {
   for (const size_t key : layout.partition_keys) key_names_.push_back(layout.columns[key].name);
+  Adopt(existing);
+}
+
+void PartitionFolders::Adopt(std::span<const DataFile> existing) {
   for (const DataFile& file : existing) {
     std::string folder = ParentPath(file.path);
     for (size_t key = key_names_.size(); key-- > 0; folder = ParentPath(folder)) {

@@ -19,6 +19,9 @@ class PartitionFolders {
   // Partitions keep the folders that they have in `existing`, which has the same keys.
   PartitionFolders(const TableLayout& layout, std::span<const DataFile> existing);
 
+  // The same for more files.
+  void Adopt(std::span<const DataFile> existing);
+
   // Throws kData if a value is too long for a folder's name.
   std::string FolderOf(const PartitionValues& values);
 

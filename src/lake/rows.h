@@ -2,9 +2,11 @@
 
 #include <arrow/type_fwd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <span>
 #include <vector>
 
 namespace tarn {
@@ -22,6 +24,12 @@ struct Interval {
 
   bool operator==(const Interval& other) const = default;
 };
+
+// `intervals` are sorted and disjoint.
+inline bool Overlaps(std::span<const Interval> intervals, Interval other) {
+  const auto found = std::ranges::lower_bound(intervals, other.first, {}, &Interval::last);
+  return found != intervals.end() && found->first <= other.last;
+}
 
 // Rows on their way through tarn.
 struct Rows {

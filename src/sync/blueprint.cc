@@ -51,14 +51,9 @@ std::vector<Column> Blueprint::DroppedColumns() const {
   if (recorded_ == nullptr) return {};
   std::unordered_set<std::string> accounted;
   for (const Column& column : readers_.UnitedColumns()) accounted.insert(Lowercase(column.name));
-  for (const std::string& name : recorded_->checkpoint.ConstantNames())
-    accounted.insert(Lowercase(name));
-  for (const PartitionKey& key : recorded_->options.partition_by) {
-    if (key.part != DatePart::kNone) accounted.insert(Lowercase(key.name));
-  }
   std::vector<Column> dropped;
   for (const Column& column : recorded_->layout.columns) {
-    if (!accounted.contains(Lowercase(column.name)) && options().Picks(column.name))
+    if (!accounted.contains(Lowercase(column.name)) && recorded_->ComesFromSource(column.name) && options().Picks(column.name))
       dropped.push_back(column);
   }
   return dropped;

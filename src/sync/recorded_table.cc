@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "lake/positions.h"
 
 namespace tarn {
@@ -13,6 +14,14 @@ RecordedTable::RecordedTable(const TableVersion& version, TableLayout table_layo
       options(TableOptions::Parse(definition.settings)),
       checkpoint(Checkpoint::FromJson(version.checkpoint)) {
   for (const DataFile& file : files) kept_rows += CountOnlyInLake(file);
+}
+
+bool RecordedTable::ComesFromSource(const std::string& column) const {
+  std::vector<std::string> added = checkpoint.ConstantNames();
+  for (const PartitionKey& key : options.partition_by) {
+    if (key.part != DatePart::kNone) added.push_back(key.name);
+  }
+  return std::ranges::none_of(added, [&](auto& name) { return EqualsIgnoringCase(name, column); });
 }
 
 }  // namespace tarn

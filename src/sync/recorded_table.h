@@ -15,6 +15,9 @@ struct RecordedTable {
   RecordedTable(const TableVersion& version, TableLayout table_layout,
                 std::span<const DataFile> files);
 
+  // False for a constant or a date part.
+  bool ComesFromSource(const std::string& column) const;
+
   TableLayout layout;
   Definition definition;
   TableOptions options;

@@ -14,11 +14,6 @@
 namespace tarn {
 namespace {
 
-bool Overlaps(std::span<const Interval> intervals, Interval other) {
-  const auto found = std::ranges::lower_bound(intervals, other.first, {}, &Interval::last);
-  return found != intervals.end() && found->first <= other.last;
-}
-
 // The rows of one row group that lie at stale positions.
 struct StaleRows {
   uint32_t file = 0;

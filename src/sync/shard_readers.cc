@@ -189,11 +189,22 @@ std::vector<Column> ShardReaders::UnitedColumns() const {
 }
 
 std::vector<std::string> ShardReaders::Notes() const {
+  std::map<std::string, size_t> shards_saying;
+  for (const auto& [id, notes] : notes_) {
+    for (const std::string& note : notes) ++shards_saying[note];
+  }
   std::vector<std::string> all;
   for (const auto& [id, notes] : notes_) {
     const std::string label = next_.checkpoint.shards.at(id).shard.Label();
-    for (const std::string& note : notes)
-      all.push_back(label.empty() ? note : fmt::format("{}: {}", label, note));
+    for (const std::string& note : notes) {
+      if (label.empty()) {
+        all.push_back(note);
+      } else if (shards_saying[note] < next_.checkpoint.shards.size()) {
+        all.push_back(fmt::format("{}: {}", label, note));
+      } else if (id == notes_.begin()->first) {
+        all.push_back("each shard: " + note);
+      }
+    }
   }
   return all;
 }

@@ -15,8 +15,14 @@ bool EndsSegment(const Range& range) {
   return DictionaryHash(static_cast<uint64_t>(range.positions.first) + 1) >> 52 == 0;
 }
 
+auto Order(const Range& range) {
+  return std::tuple(range.positions.first, range.positions.last, range.fingerprint);
+}
+
+}  // namespace
+
 // Each range is its step from the one before, its length, and eight bytes of fingerprint.
-std::string Encode(std::span<const Range> ranges) {
+std::string EncodeRanges(std::span<const Range> ranges) {
   std::string record;
   uint64_t previous = 0;
   for (const Range& range : ranges) {
@@ -30,7 +36,7 @@ std::string Encode(std::span<const Range> ranges) {
   return record;
 }
 
-void Decode(std::string_view record, std::vector<Range>& ranges) {
+void DecodeRanges(std::string_view record, std::vector<Range>& ranges) {
   for (uint64_t first = 0; record.size() > sizeof(Range::fingerprint);) {
     first += TakeVarint(record);
     const uint64_t last = first + TakeVarint(record);
@@ -42,16 +48,10 @@ void Decode(std::string_view record, std::vector<Range>& ranges) {
   }
 }
 
-auto Order(const Range& range) {
-  return std::tuple(range.positions.first, range.positions.last, range.fingerprint);
-}
-
-}  // namespace
-
 StoredRanges::StoredRanges(const std::string& positions_folder, std::vector<std::string> entries)
     : entries_(std::move(entries)), starts_{0} {
   for (const std::string& entry : entries_) {
-    Decode(ReadPackEntry(positions_folder, PackEntry::FromText(entry)), ranges_);
+    DecodeRanges(ReadPackEntry(positions_folder, PackEntry::FromText(entry)), ranges_);
     starts_.push_back(ranges_.size());
   }
 }
@@ -71,7 +71,7 @@ std::vector<std::string> StoredRanges::Store(PackWriter& pack, std::span<const R
         old < entries_.size() &&
         std::ranges::equal(segment,
                            ranges().subspan(starts_[old], starts_[old + 1] - starts_[old]));
-    entries.push_back(stored ? entries_[old] : pack.Add(Encode(segment)).ToText());
+    entries.push_back(stored ? entries_[old] : pack.Add(EncodeRanges(segment)).ToText());
   }
   return entries;
 }

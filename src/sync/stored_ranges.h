@@ -27,6 +27,10 @@ class StoredRanges {
   std::vector<size_t> starts_;  // Of each segment in `ranges_`, and then its end.
 };
 
+// DecodeRanges adds to `ranges`.
+std::string EncodeRanges(std::span<const Range> ranges);
+void DecodeRanges(std::string_view record, std::vector<Range>& ranges);
+
 // Sorts what TableReader::Read returned, and adds up the parts of each range.
 std::vector<Range> JoinParts(std::vector<Range> parts);
 

@@ -7,6 +7,7 @@
 #include "base/calendar.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "lake/abandoned.h"
 #include "sync/table_options.h"
 #include "sync/table_sync.h"
 #include "sync/target.h"
@@ -82,6 +83,7 @@ void RunRound(Lake& lake, std::span<const SyncRequest> requests, bool and_rememb
     if (report.error && !target.dry_run) health.AddFailure(report.table, *report.error);
   }
   health.Write();
+  if (std::ranges::none_of(requests, &SyncRequest::dry_run)) FreeAbandonedTables(lake);
 }
 
 // What Follow knows of each table between rounds.

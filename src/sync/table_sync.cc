@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "lake/draft.h"
 #include "lake/held_table.h"
 #include "lake/partition_folders.h"
 #include "sync/file_changes.h"
@@ -47,7 +48,12 @@ StagedTable StageTable(Lake& lake, HeldTable& table, Blueprint& blueprint, Rejec
       blueprint.Describe(false);
     } catch (const LayoutMoved&) {
       blueprint.readers().Close();
+    } catch (const Error& error) {
+      // A full disk needs the space more than the next run needs a start.
+      if (error.kind() == ErrorKind::kIo) ForgetDrafts(table.stage());
+      throw;
     }
+    ForgetDrafts(table.stage());
     Mend(table, blueprint.full());
   }
   throw Error(ErrorKind::kSource, "the source's columns keep changing while it is read")

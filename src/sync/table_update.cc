@@ -8,11 +8,13 @@
 
 #include "base/calendar.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "lake/data_file_reader.h"
 #include "lake/rewrite.h"
 #include "lake/table_writer.h"
 #include "sync/file_changes.h"
+#include "sync/resumption.h"
 #include "sync/shaper.h"
 #include "sync/stamps.h"
 
@@ -123,6 +125,11 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
 // Sets `change.ranges` if it reads the whole shard.
 std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoint& shard,
                                         ShardChange& change, RowMatcher& matcher) {
+  const bool replaces = change.rereading.kind == Rereading::Kind::kReplace;
+  Resumption resumption(table_.stage(), format_, shard.shard.Id(), replaces ? Recipe(reader, shard) : "", start_);
+  if (const int64_t rows = resumption.Resume(reader, folders_, change); rows > 0) {
+    staged_.notes.push_back(fmt::format("resumed after {} that an earlier attempt had read; other counts leave those out", FormatCount(rows, "row")));
+  }
   const std::vector<Slice> slices = change.changed ? reader.Plan(*change.changed) : reader.Plan();
   int64_t work = 0;
   for (const Slice& slice : slices) work += slice.work;
@@ -133,25 +140,29 @@ std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoi
 
   const Shaper shaper(PlainColumns(shard.columns), format_.layout(), blueprint_.options(),
                       shard.shard.constants, staged_.checkpoint.first_day);
-  std::vector<std::vector<Range>> parts(slices.size());
   const auto read = [&](size_t slice, int worker, const RowSink& sink) {
-    parts[slice] = reader.Read(slices[slice], worker, [&](SourceBatch batch) {
+    Resumption::SliceResult result;
+    result.ranges = reader.Read(slices[slice], worker, [&](SourceBatch batch) {
       progress.Advance(0, std::ssize(batch.rows.positions));
+      result.has_bad_rows = result.has_bad_rows || !batch.bad_rows.empty();
       rejects_.Add(std::move(batch.bad_rows));
       if (!batch.rows.positions.empty())
         sink(matcher.Unmatched(shaper.Shape(std::move(batch.rows))));
     });
     progress.Advance(slices[slice].work, 0);
+    return result;
   };
-  std::vector<DataFile> written =
-      WriteFiles(table_.stage(), format_, folders_, shard.shard.Id(), slices.size(), read);
-  if (!change.ranges) {
-    std::vector<Range> all;
-    for (std::vector<Range>& part : parts)
-      std::ranges::move(std::exchange(part, {}), std::back_inserter(all));
-    change.ranges = JoinParts(std::move(all));
-  }
+  std::vector<DataFile> written = resumption.Write(folders_, slices.size(), read, change);
+  if (&shard != &staged_.checkpoint.shards.rbegin()->second) resumption.SaveFinished(written);
   return written;
+}
+
+std::string TableUpdate::Recipe(const TableReader& reader, const ShardCheckpoint& shard) const {
+  Definition definition = blueprint_.definition();
+  definition.sources = {{.address = shard.shard.address}};
+  std::string recipe = fmt::format("{} {} {}", definition.ToJson(), MeaningOf(reader), staged_.checkpoint.first_day.value_or(0));
+  for (const Column& column : format_.layout().columns) recipe += QuoteName(column.name) + column.type.SqlName();
+  return WideHash(recipe).ToHex();
 }
 
 void TableUpdate::Settle(const ShardCheckpoint& shard, ShardFiles& files) {

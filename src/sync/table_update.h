@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <map>
@@ -50,8 +51,8 @@ class TableUpdate {
 
   std::map<std::string, std::vector<DataFile>> RetainedFiles();
   ShardFiles SyncShard(ShardCheckpoint& shard, const std::vector<DataFile>& files);
-  std::vector<DataFile> Read(TableReader& reader, const ShardCheckpoint& shard, ShardChange& change,
-                             RowMatcher& matcher);
+  std::vector<DataFile> Read(TableReader& reader, const ShardCheckpoint& shard, ShardChange& change, RowMatcher& matcher);
+  std::string Recipe(const TableReader& reader, const ShardCheckpoint& shard) const;
   void Settle(const ShardCheckpoint& shard, ShardFiles& files);
   void DropDamaged(std::vector<EditedFile>& files);
   std::vector<DataFile> Carry(const Shard& shard, std::vector<EditedFile> files);
@@ -64,6 +65,7 @@ class TableUpdate {
   Blueprint& blueprint_;
   Rejects& rejects_;
   const std::string old_stamps_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   const bool keeps_format_;
   const FileFormat format_;
   PartitionFolders folders_;
