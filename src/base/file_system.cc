@@ -46,7 +46,8 @@ void FileSystem::Seal(const std::vector<std::string>& paths) {
 }
 
 void FileSystem::SyncFolders(const std::vector<std::string>& paths) {
-  SyncTogether(paths.size(), [&](size_t i) { return File::Open(paths[i], O_RDONLY | O_DIRECTORY); });
+  SyncTogether(paths.size(),
+               [&](size_t i) { return File::Open(paths[i], O_RDONLY | O_DIRECTORY); });
 }
 
 bool FileSystem::Link(const std::string& existing, const std::string& path) {

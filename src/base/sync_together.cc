@@ -23,7 +23,8 @@ constexpr size_t kWorthAContext = 64;
 
 void CheckSynced(const File& file, int error_number) {
   // Some file systems cannot sync a folder.
-  if (error_number != 0 && error_number != EINVAL) throw SystemError("save", file.path(), error_number);
+  if (error_number != 0 && error_number != EINVAL)
+    throw SystemError("save", file.path(), error_number);
 }
 
 // Returns how many of the files, from the first on, the kernel took and synced.
@@ -41,17 +42,20 @@ size_t SyncAtOnce(const std::vector<File>& files) {
     requests[i].aio_fildes = files[i].descriptor();
     pointers[i] = &requests[i];
   }
-  const int64_t taken = std::max<int64_t>(syscall(SYS_io_submit, context, files.size(), pointers.data()), 0);
+  const int64_t taken =
+      std::max<int64_t>(syscall(SYS_io_submit, context, files.size(), pointers.data()), 0);
   std::array<io_event, kAtOnce> events = {};
   for (int64_t done = 0; done < taken;) {
-    const int64_t got = syscall(SYS_io_getevents, context, taken - done, taken - done, &events[done], nullptr);
+    const int64_t got =
+        syscall(SYS_io_getevents, context, taken - done, taken - done, &events[done], nullptr);
     if (got < 0 && errno != EINTR) {
       context = 0;  // Its late events must not pass for those of another call.
       throw SystemError("save", files[0].path(), errno);
     }
     done += std::max<int64_t>(got, 0);
   }
-  for (int64_t i = 0; i < taken; ++i) CheckSynced(files[events[i].data], static_cast<int>(-events[i].res));
+  for (int64_t i = 0; i < taken; ++i)
+    CheckSynced(files[events[i].data], static_cast<int>(-events[i].res));
   return taken;
 }
 

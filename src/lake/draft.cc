@@ -52,8 +52,10 @@ std::optional<Contents> ReadContents(const std::string& path) {
   Contents contents = {.recipe = TakeText(in), .state = TakeText(in)};
   while (!in.empty()) {
     auto& [file, footer] = contents.files.emplace_back();
-    for (std::string* text : {&file.path, &file.hash, &file.positions, &footer}) *text = TakeText(in);
-    for (int64_t* number : {&file.rows, &file.bytes, &file.footer_bytes}) *number = static_cast<int64_t>(TakeVarint(in));
+    for (std::string* text : {&file.path, &file.hash, &file.positions, &footer})
+      *text = TakeText(in);
+    for (int64_t* number : {&file.rows, &file.bytes, &file.footer_bytes})
+      *number = static_cast<int64_t>(TakeVarint(in));
     file.partition.resize(TakeVarint(in));
     for (std::optional<std::string>& value : file.partition) {
       if (TakeVarint(in) != 0) value = TakeText(in);
@@ -70,7 +72,8 @@ void FinishFile(Stage& stage, const FileFormat& format, DraftFile& draft) {
     stage.file_system.Truncate(path, file.bytes);
   }
   CheckSound(path, file);
-  for (const GroupPositions& group : PositionsFromText(file.positions)) ReadPackEntry(stage.positions_folder, group.entry);
+  for (const GroupPositions& group : PositionsFromText(file.positions))
+    ReadPackEntry(stage.positions_folder, group.entry);
   const DataFileReader reader(path, format.layout(), file.partition);
   std::vector<RowGroup> groups;
   for (int group = 0; group < reader.row_groups(); ++group) groups.push_back(reader.Outline(group));
@@ -86,8 +89,10 @@ void SaveDraft(Stage& stage, const std::string& shard, std::string_view recipe,
   AppendText(out, recipe);
   AppendText(out, state);
   for (const auto& [file, footer] : files) {
-    for (const std::string* text : {&file.path, &file.hash, &file.positions, &footer}) AppendText(out, *text);
-    for (const int64_t number : {file.rows, file.bytes, file.footer_bytes}) AppendVarint(out, number);
+    for (const std::string* text : {&file.path, &file.hash, &file.positions, &footer})
+      AppendText(out, *text);
+    for (const int64_t number : {file.rows, file.bytes, file.footer_bytes})
+      AppendVarint(out, number);
     AppendVarint(out, file.partition.size());
     for (const std::optional<std::string>& value : file.partition) {
       AppendVarint(out, value ? 1 : 0);
@@ -103,11 +108,13 @@ void SaveDraft(Stage& stage, const std::string& shard, std::string_view recipe,
   stage.file_system.Rename(temporary, DraftPath(stage, shard));
 }
 
-std::optional<Draft> LoadDraft(Stage& stage, const FileFormat& format, const std::string& shard, std::string_view recipe) {
+std::optional<Draft> LoadDraft(Stage& stage, const FileFormat& format, const std::string& shard,
+                               std::string_view recipe) {
   std::optional<Contents> contents = ReadContents(DraftPath(stage, shard));
   if (!contents || contents->recipe != recipe) return std::nullopt;
   try {
-    ParallelFor(contents->files.size(), stage.resources.threads, [&](size_t i, int) { FinishFile(stage, format, contents->files[i]); });
+    ParallelFor(contents->files.size(), stage.resources.threads,
+                [&](size_t i, int) { FinishFile(stage, format, contents->files[i]); });
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kInterrupted) throw;
     return std::nullopt;
@@ -122,7 +129,8 @@ std::optional<Draft> LoadDraft(Stage& stage, const FileFormat& format, const std
 
 void ForgetDrafts(Stage& stage) {
   for (const FolderEntry& entry : ListFolder(stage.positions_folder)) {
-    if (entry.name.starts_with(Prefix(stage.base_snapshot))) stage.file_system.RemoveFile(JoinPath(stage.positions_folder, entry.name));
+    if (entry.name.starts_with(Prefix(stage.base_snapshot)))
+      stage.file_system.RemoveFile(JoinPath(stage.positions_folder, entry.name));
   }
 }
 

@@ -53,7 +53,8 @@ std::vector<TableVersion> VersionsToExpire(std::span<const TableVersion> history
     const TableVersion& version = history[i];
     if (!version.end_time) continue;
     // A clock that was set back must not keep a version from `--keep 0s`.
-    const bool old = std::max<int64_t>(now - *version.end_time, 0) >= keep.value_or(kKeepVersions).count();
+    const bool old =
+        std::max<int64_t>(now - *version.end_time, 0) >= keep.value_or(kKeepVersions).count();
     // What a drop or a restore replaced is what a user may want back.
     const bool undoes = i + 1 < history.size() &&
                         (history[i + 1].dropped() || history[i + 1].operation == "restore");

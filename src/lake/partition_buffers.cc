@@ -125,7 +125,9 @@ void PartitionBuffers::Drain(std::deque<Job>& jobs) {
 }
 
 int64_t PartitionBuffers::RowsPerDrainedGroup() const {
-  const auto waiting = std::ranges::count_if(partitions_, [](const Partition& partition) { return partition.rows.size() + partition.spilled_rows > 0; });
+  const auto waiting = std::ranges::count_if(partitions_, [](const Partition& partition) {
+    return partition.rows.size() + partition.spilled_rows > 0;
+  });
   return rows_since_drain_ / std::max<int64_t>(waiting, 1);
 }
 

@@ -92,7 +92,8 @@ class TableWriter {
     const Lock lock(mutex_);
     if (slice >= stop_) return false;
     begun_ = std::max(begun_, slice + 1);
-    if (keeper != nullptr && keeper->is_due([&] { return buffers_.RowsPerDrainedGroup(); })) stop_ = begun_;
+    if (keeper != nullptr && keeper->is_due([&] { return buffers_.RowsPerDrainedGroup(); }))
+      stop_ = begun_;
     return true;
   }
 
@@ -195,8 +196,8 @@ class TableWriter {
   std::condition_variable changed_;
   bool failed_ = false;
   size_t begun_ = 0;  // No slice from here on has begun.
-  size_t stop_ = 0;  // None from here on may.
-  size_t turn_ = 0;  // The slice whose batches go straight to the buffers.
+  size_t stop_ = 0;   // None from here on may.
+  size_t turn_ = 0;   // The slice whose batches go straight to the buffers.
   std::map<size_t, Waiting> waiting_;
   int64_t waiting_bytes_ = 0;
   PartitionBuffers buffers_;
@@ -206,7 +207,8 @@ class TableWriter {
 }  // namespace
 
 std::vector<DataFile> WriteFiles(Stage& stage, const FileFormat& format, PartitionFolders& folders,
-                                 const std::string& shard, size_t slices, const SliceReader& read, const DraftKeeper* keeper) {
+                                 const std::string& shard, size_t slices, const SliceReader& read,
+                                 const DraftKeeper* keeper) {
   return TableWriter(stage, format, folders, shard).Write(slices, read, keeper);
 }
 

@@ -31,6 +31,7 @@ struct DraftKeeper {
 // files of one shard: one per partition, split near kFileBytes. Within a partition, rows keep the
 // order of the slices. Memory and open files are bounded however the rows are scattered.
 std::vector<DataFile> WriteFiles(Stage& stage, const FileFormat& format, PartitionFolders& folders,
-                                 const std::string& shard, size_t slices, const SliceReader& read, const DraftKeeper* keeper = nullptr);
+                                 const std::string& shard, size_t slices, const SliceReader& read,
+                                 const DraftKeeper* keeper = nullptr);
 
 }  // namespace tarn

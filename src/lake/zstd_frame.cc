@@ -11,16 +11,14 @@ namespace tarn {
 size_t ZstdBound(size_t size) { return ZSTD_compressBound(size); }
 
 size_t CompressZstd(std::string_view bytes, std::span<char> out, int level, bool checksum) {
-  // A table of 16 kB stays in the fastest cache, which saves about a sixth of level 1's time.
-  constexpr int kFastHashLog = 12;
   struct Deleter {
     void operator()(ZSTD_CCtx* context) const noexcept { ZSTD_freeCCtx(context); }
   };
   thread_local const std::unique_ptr<ZSTD_CCtx, Deleter> context(ZSTD_createCCtx());
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, level == 1 ? kFastHashLog : 0);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, checksum ? 1 : 0);
-  const size_t size = ZSTD_compress2(context.get(), out.data(), out.size(), bytes.data(), bytes.size());
+  const size_t size =
+      ZSTD_compress2(context.get(), out.data(), out.size(), bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw Error(ErrorKind::kIo, ZSTD_getErrorName(size));
   return size;
 }

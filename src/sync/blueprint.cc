@@ -53,7 +53,8 @@ std::vector<Column> Blueprint::DroppedColumns() const {
   for (const Column& column : readers_.UnitedColumns()) accounted.insert(Lowercase(column.name));
   std::vector<Column> dropped;
   for (const Column& column : recorded_->layout.columns) {
-    if (!accounted.contains(Lowercase(column.name)) && recorded_->ComesFromSource(column.name) && options().Picks(column.name))
+    if (!accounted.contains(Lowercase(column.name)) && recorded_->ComesFromSource(column.name) &&
+        options().Picks(column.name))
       dropped.push_back(column);
   }
   return dropped;

@@ -138,11 +138,15 @@ void FindShards(const Target& target, const std::vector<SourceSpec>& specs, Rede
   }
 }
 
-void CheckKeptColumns(const Target& target, const RecordedTable& recorded, const TableOptions& options) {
+void CheckKeptColumns(const Target& target, const RecordedTable& recorded,
+                      const TableOptions& options) {
   for (const Column& column : recorded.layout.columns) {
     if (options.Picks(column.name) || !recorded.ComesFromSource(column.name)) continue;
-    throw Error(ErrorKind::kLake, fmt::format("leaving out column '{}' would lose its values in {} that only table '{}' holds",
-                    column.name, FormatCount(recorded.kept_rows, "row"), target.name))
+    throw Error(
+        ErrorKind::kLake,
+        fmt::format(
+            "leaving out column '{}' would lose its values in {} that only table '{}' holds",
+            column.name, FormatCount(recorded.kept_rows, "row"), target.name))
         .WithHint("add --full if they are meant to go");
   }
 }
@@ -180,7 +184,8 @@ Redefinition Redefine(const Target& target, const RecordedTable* recorded) {
                                               target.name, FormatCount(recorded->kept_rows, "row")))
         .WithHint("leave --keep-deleted on, or remove them first with `tarn erase`");
   }
-  if (recorded != nullptr && recorded->kept_rows > 0 && !target.full) CheckKeptColumns(target, *recorded, next.options);
+  if (recorded != nullptr && recorded->kept_rows > 0 && !target.full)
+    CheckKeptColumns(target, *recorded, next.options);
   ApplySources(target, recorded, next);
 
   // New options hold for every shard.

@@ -19,7 +19,8 @@ constexpr seconds kShortestGap(4);
 constexpr seconds kLongestGap(120);
 constexpr int64_t kFairGroupRows = 16'384;
 
-std::vector<DataFile> WithoutRanges(Stage& stage, const FileFormat& format, std::vector<DataFile> files, std::span<const Range> ranges) {
+std::vector<DataFile> WithoutRanges(Stage& stage, const FileFormat& format,
+                                    std::vector<DataFile> files, std::span<const Range> ranges) {
   if (ranges.empty()) return files;
   std::vector<Interval> stale;
   for (const Range& range : ranges) stale.push_back(range.positions);
@@ -27,8 +28,10 @@ std::vector<DataFile> WithoutRanges(Stage& stage, const FileFormat& format, std:
   ParallelFor(edited.size(), stage.resources.threads, [&](size_t i, int) {
     for (const Piece& piece : PiecesOf({.file = edited[i].file})) {
       if (!Overlaps(stale, piece.positions.bounds)) continue;
-      for (int64_t row = piece.first_row; const Position position : LoadPositions(stage.positions_folder, piece.positions)) {
-        if (Overlaps(stale, {.first = position, .last = position})) edited[i].Edit(row, std::nullopt);
+      for (int64_t row = piece.first_row;
+           const Position position : LoadPositions(stage.positions_folder, piece.positions)) {
+        if (Overlaps(stale, {.first = position, .last = position}))
+          edited[i].Edit(row, std::nullopt);
         ++row;
       }
     }
@@ -38,11 +41,18 @@ std::vector<DataFile> WithoutRanges(Stage& stage, const FileFormat& format, std:
 
 }  // namespace
 
-Resumption::Resumption(Stage& stage, const FileFormat& format, std::string shard, std::string recipe, Clock::time_point start)
-    : stage_(stage), format_(format), shard_(std::move(shard)), recipe_(std::move(recipe)), start_(start), last_saved_(Clock::now()) {}
+Resumption::Resumption(Stage& stage, const FileFormat& format, std::string shard,
+                       std::string recipe, Clock::time_point start)
+    : stage_(stage),
+      format_(format),
+      shard_(std::move(shard)),
+      recipe_(std::move(recipe)),
+      start_(start),
+      last_saved_(Clock::now()) {}
 
 int64_t Resumption::Resume(TableReader& reader, PartitionFolders& folders, ShardChange& change) {
-  std::optional<Draft> draft = recipe_.empty() ? std::nullopt : LoadDraft(stage_, format_, shard_, recipe_);
+  std::optional<Draft> draft =
+      recipe_.empty() ? std::nullopt : LoadDraft(stage_, format_, shard_, recipe_);
   if (!draft) return 0;
   std::vector<Range> saved;
   DecodeRanges(draft->state, saved);
@@ -50,26 +60,33 @@ int64_t Resumption::Resume(TableReader& reader, PartitionFolders& folders, Shard
   if (!change.ranges) return 0;
   change.changed = RangesNotIn(*change.ranges, saved);
   resumed_ranges_ = RangesNotIn(*change.ranges, *change.changed);
-  resumed_files_ = WithoutRanges(stage_, format_, std::move(draft->files), RangesNotIn(saved, *change.ranges));
+  resumed_files_ =
+      WithoutRanges(stage_, format_, std::move(draft->files), RangesNotIn(saved, *change.ranges));
   folders.Adopt(resumed_files_);
   int64_t rows = 0;
   for (const DataFile& file : resumed_files_) rows += file.rows;
   return rows;
 }
 
-std::vector<DataFile> Resumption::Write(PartitionFolders& folders, size_t slices, const Reader& read, ShardChange& change) {
+std::vector<DataFile> Resumption::Write(PartitionFolders& folders, size_t slices,
+                                        const Reader& read, ShardChange& change) {
   results_.assign(slices, {});
-  const DraftKeeper keeper = {.is_due = std::bind_front(&Resumption::IsDue, this), .save = [&](size_t done, std::vector<DraftFile> files) {
-                                for (const DataFile& file : resumed_files_) files.push_back({.file = file});
+  const DraftKeeper keeper = {.is_due = std::bind_front(&Resumption::IsDue, this),
+                              .save = [&](size_t done, std::vector<DraftFile> files) {
+                                for (const DataFile& file : resumed_files_)
+                                  files.push_back({.file = file});
                                 Save(done, std::move(files));
                               }};
   std::vector<DataFile> files = WriteFiles(
       stage_, format_, folders, shard_, slices,
-      [&](size_t slice, int worker, const RowSink& sink) { results_[slice] = read(slice, worker, sink); },
+      [&](size_t slice, int worker, const RowSink& sink) {
+        results_[slice] = read(slice, worker, sink);
+      },
       recipe_.empty() ? nullptr : &keeper);
   if (!change.ranges) {
     std::vector<Range> parts;
-    for (const SliceResult& result : results_) parts.insert(parts.end(), result.ranges.begin(), result.ranges.end());
+    for (const SliceResult& result : results_)
+      parts.insert(parts.end(), result.ranges.begin(), result.ranges.end());
     change.ranges = JoinParts(std::move(parts));
   }
   files.insert(files.begin(), resumed_files_.begin(), resumed_files_.end());
@@ -88,7 +105,8 @@ bool Resumption::IsDue(const std::function<int64_t()>& rows_per_group) const {
   const Clock::duration gap = Clock::now() - last_saved_;
   if (gap < kShortestGap || gap < 30 * saving_took_) return false;
   // The longer the wait, the smaller the groups that will do.
-  const double patience = 1 - std::sqrt(std::min(1.0, std::chrono::duration<double>(gap - kShortestGap) / kLongestGap));
+  const double patience =
+      1 - std::sqrt(std::min(1.0, std::chrono::duration<double>(gap - kShortestGap) / kLongestGap));
   return static_cast<double>(rows_per_group()) >= patience * kFairGroupRows;
 }
 
@@ -102,7 +120,8 @@ void Resumption::Save(size_t slices, std::vector<DraftFile> files) {
       parts.push_back(range);
     }
   }
-  if (!parts.empty()) SaveDraft(stage_, shard_, recipe_, files, EncodeRanges(JoinParts(std::move(parts))));
+  if (!parts.empty())
+    SaveDraft(stage_, shard_, recipe_, files, EncodeRanges(JoinParts(std::move(parts))));
   last_saved_ = Clock::now();
   saving_took_ = last_saved_ - begun;
 }

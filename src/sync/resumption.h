@@ -20,7 +20,8 @@ class Resumption {
 
   // `recipe` says all that decides what a row of the source becomes; if it is empty, nothing is
   // saved or resumed. `start` is when the table's sync began.
-  Resumption(Stage& stage, const FileFormat& format, std::string shard, std::string recipe, Clock::time_point start);
+  Resumption(Stage& stage, const FileFormat& format, std::string shard, std::string recipe,
+             Clock::time_point start);
 
   // Narrows `change` to what the draft lacks, if there is one. Returns the rows that it spares.
   int64_t Resume(TableReader& reader, PartitionFolders& folders, ShardChange& change);
@@ -32,7 +33,8 @@ class Resumption {
     bool has_bad_rows = false;
   };
   using Reader = std::function<SliceResult(size_t slice, int worker, const RowSink& sink)>;
-  std::vector<DataFile> Write(PartitionFolders& folders, size_t slices, const Reader& read, ShardChange& change);
+  std::vector<DataFile> Write(PartitionFolders& folders, size_t slices, const Reader& read,
+                              ShardChange& change);
 
   // Saves the finished shard, if the sync has been going long enough for that to be worth it.
   void SaveFinished(const std::vector<DataFile>& files);

@@ -126,9 +126,12 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
 std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoint& shard,
                                         ShardChange& change, RowMatcher& matcher) {
   const bool replaces = change.rereading.kind == Rereading::Kind::kReplace;
-  Resumption resumption(table_.stage(), format_, shard.shard.Id(), replaces ? Recipe(reader, shard) : "", start_);
+  Resumption resumption(table_.stage(), format_, shard.shard.Id(),
+                        replaces ? Recipe(reader, shard) : "", start_);
   if (const int64_t rows = resumption.Resume(reader, folders_, change); rows > 0) {
-    staged_.notes.push_back(fmt::format("resumed after {} that an earlier attempt had read; other counts leave those out", FormatCount(rows, "row")));
+    staged_.notes.push_back(fmt::format(
+        "resumed after {} that an earlier attempt had read; other counts leave those out",
+        FormatCount(rows, "row")));
   }
   const std::vector<Slice> slices = change.changed ? reader.Plan(*change.changed) : reader.Plan();
   int64_t work = 0;
@@ -160,8 +163,10 @@ std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoi
 std::string TableUpdate::Recipe(const TableReader& reader, const ShardCheckpoint& shard) const {
   Definition definition = blueprint_.definition();
   definition.sources = {{.address = shard.shard.address}};
-  std::string recipe = fmt::format("{} {} {}", definition.ToJson(), MeaningOf(reader), staged_.checkpoint.first_day.value_or(0));
-  for (const Column& column : format_.layout().columns) recipe += QuoteName(column.name) + column.type.SqlName();
+  std::string recipe = fmt::format("{} {} {}", definition.ToJson(), MeaningOf(reader),
+                                   staged_.checkpoint.first_day.value_or(0));
+  for (const Column& column : format_.layout().columns)
+    recipe += QuoteName(column.name) + column.type.SqlName();
   return WideHash(recipe).ToHex();
 }
 

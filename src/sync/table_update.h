@@ -51,7 +51,8 @@ class TableUpdate {
 
   std::map<std::string, std::vector<DataFile>> RetainedFiles();
   ShardFiles SyncShard(ShardCheckpoint& shard, const std::vector<DataFile>& files);
-  std::vector<DataFile> Read(TableReader& reader, const ShardCheckpoint& shard, ShardChange& change, RowMatcher& matcher);
+  std::vector<DataFile> Read(TableReader& reader, const ShardCheckpoint& shard, ShardChange& change,
+                             RowMatcher& matcher);
   std::string Recipe(const TableReader& reader, const ShardCheckpoint& shard) const;
   void Settle(const ShardCheckpoint& shard, ShardFiles& files);
   void DropDamaged(std::vector<EditedFile>& files);

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import time
 
 import pytest
 
@@ -103,3 +104,41 @@ def test_full_disk_at_ever_later_steps(tarn, db, change, way):
             room = (room * 5 // 4 // 4096 + 2) * 4096
         assert room > 0
         assert_mended(tarn, db)
+
+
+@pytest.mark.parametrize("damaged", [False, True], ids=["sound draft", "damaged draft"])
+def test_a_killed_first_sync_resumes_on_a_source_that_has_changed(tarn, db, damaged):
+    db.execute("""
+        CREATE TABLE events (id INTEGER PRIMARY KEY, k TEXT, n INTEGER, body TEXT);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600000)
+        INSERT INTO events SELECT i, 'k' || (i % 2), iif(i = 70000, 'bad', i), printf('%060x', i * i)
+        FROM n;
+    """)
+    arguments = [db, "--partition-by", "k", "--type", "n=BIGINT", "--bad-rows", "keep"]
+    arguments += ["--compression", "gzip", "--threads", 1]
+    process = tarn.start("sync", *arguments)
+    while process.poll() is None and not files_under(tarn.lake / ".tarn/data"):
+        pass
+    # Only a sync that has run for some seconds saves a draft.
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(4.5)
+    process.send_signal(signal.SIGCONT)
+    while process.poll() is None and not any(tarn.lake.glob(".tarn/positions/*/draft-*")):
+        pass
+    process.kill()
+    assert tarn.finish(process, code=None).code == -signal.SIGKILL
+
+    db.execute(
+        "UPDATE events SET k = 'moved' WHERE id IN (5, 599999); DELETE FROM events WHERE id = 9"
+    )
+    if damaged:
+        for path in tarn.lake.rglob("*.data"):
+            os.truncate(path, 100)
+    assert ("resumed after" in tarn.sync(*arguments).err) != damaged
+    assert len(tarn.published("events")) == 3
+    assert tarn.query("SELECT count(*) FROM events_rejects") == [(1,)]
+    db.execute("DELETE FROM events WHERE id IN (20000, 500000)")
+    tarn.sync()
+    tarn.run("verify")
+    tarn.run("compact", "events", "--keep", "0s")
+    assert len(list(tarn.lake.glob(".tarn/data/events/*/*"))) == 3

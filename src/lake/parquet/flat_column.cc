@@ -24,8 +24,10 @@ constexpr size_t kLargestDictionary = 1 << 15;
 
 // Arrow's codec would make a new context for each page.
 std::shared_ptr<arrow::Buffer> Zstd(const arrow::Buffer& bytes, int level) {
-  const std::shared_ptr<arrow::Buffer> frame = Unwrap(arrow::AllocateBuffer(ZstdBound(bytes.size())));
-  const size_t size = CompressZstd(std::string_view(bytes), frame->mutable_span_as<char>(), level, /*checksum=*/false);
+  const std::shared_ptr<arrow::Buffer> frame =
+      Unwrap(arrow::AllocateBuffer(ZstdBound(bytes.size())));
+  const size_t size = CompressZstd(std::string_view(bytes), frame->mutable_span_as<char>(), level,
+                                   /*checksum=*/false);
   return arrow::SliceBuffer(frame, 0, static_cast<int64_t>(size));
 }
 
@@ -86,7 +88,8 @@ class ChunkWriter {
   std::shared_ptr<arrow::Buffer> Compress(const std::shared_ptr<arrow::Buffer>& bytes) {
     if (!pages_->has_compressor()) return bytes;
     if (compression_.codec == arrow::Compression::ZSTD) return Zstd(*bytes, compression_.level);
-    const std::shared_ptr<arrow::ResizableBuffer> compressed = Unwrap(arrow::AllocateResizableBuffer(0));
+    const std::shared_ptr<arrow::ResizableBuffer> compressed =
+        Unwrap(arrow::AllocateResizableBuffer(0));
     pages_->Compress(*bytes, compressed.get());
     return compressed;
   }
