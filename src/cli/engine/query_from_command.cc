@@ -19,8 +19,8 @@ namespace {
 // Nothing in such a lake needs to outlive a crash.
 class FleetingFileSystem : public FileSystem {
  public:
-  void Seal(const std::string& /*path*/) override {}
-  void SyncFolder(const std::string& /*path*/) override {}
+  void Seal(const std::vector<std::string>& /*paths*/) override {}
+  void SyncFolders(const std::vector<std::string>& /*paths*/) override {}
 };
 
 std::string Copy(const Invocation& invocation, SqlSession& session, const std::string& folder,
