@@ -19,7 +19,7 @@ find_package(Threads REQUIRED)
 find_path(TARN_DEPS_INCLUDE parquet/metadata.h REQUIRED)
 include_directories(SYSTEM ${TARN_DEPS_INCLUDE})
 include_directories(src)
-foreach(library IN ITEMS arrow parquet sqlite3 zstd)
+foreach(library IN ITEMS arrow parquet pq sqlite3 zstd)
   find_library(TARN_${library} ${library} REQUIRED)
 endforeach()
 

@@ -11,6 +11,7 @@ enum class ErrorKind : uint8_t {
   kUsage,        // The command line or tarn.toml is wrong.
   kBusy,         // Another run holds the table.
   kSource,       // A source cannot be opened or read.
+  kDropped,      // A source's connection broke, and another try may succeed.
   kData,         // A value or a change was refused.
   kLake,         // The lake is missing, damaged or not as asked.
   kQuery,        // DuckDB refused a statement.

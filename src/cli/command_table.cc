@@ -35,6 +35,10 @@ const OptionSpec kFormat = {"format", kValue, kCommandLine, "table|json|jsonl|cs
 const OptionSpec kOutput = {"output", kValue, kCommandLine, "FILE",
     "Write the result to a file, whose ending sets the format", IsNotEmpty, "-o"};
 const OptionSpec kTimeout = {"timeout", kValue, kCommandLine, "DURATION", "Give up after this long", IsDuration};
+const OptionSpec kPasswordEnv = {"password_env", kValue, kRemembered, "NAME",
+    "The environment variable that holds the source's password"};
+const OptionSpec kPasswordFile = {"password_file", kValue, kRemembered, "PATH",
+    "The file whose first line is the source's password"};
 
 CommandSpec SyncCommand() {
   return {"sync", "[SOURCE...]", "Make tables in the lake equal to their source",
@@ -61,6 +65,8 @@ CommandSpec SyncCommand() {
        {"max_delete", kValue, kRemembered, "PERCENT", "Refuse a sync that would delete more of the table"},
        {"bad_rows", kValue, kRemembered, "fail|keep", "Stop at a bad value (default), or keep its row in TABLE_rejects"},
        {"compression", kValue, kRemembered, "CODEC[:LEVEL]", "How to compress the files; default zstd"},
+       kPasswordEnv,
+       kPasswordFile,
        {"every", kValue, kFile, "DURATION", "How often the table is meant to be synced", IsDuration},
        {"follow", kFlag, kCommandLine, "", "Keep running, and commit changes about every second"},
        {"full", kFlag, kBoth, "", "Read everything again; needed to change a table's source"},
@@ -106,7 +112,7 @@ std::vector<CommandSpec> AllCommands() {
        "It trusts nothing that sync recorded about the source, and checks each file's hash too.\n"
        "It exits with 3 if it finds a difference. Rows kept by --keep-deleted are none.",
        "tarn verify\n"
-       "tarn verify videos --json", {}},
+       "tarn verify videos --json", {kPasswordEnv, kPasswordFile}},
       {"log", "[TABLE]", "List the snapshots that have not expired, newest first", "",
        "tarn log\n"
        "tarn log videos", {}},
@@ -135,11 +141,12 @@ std::vector<CommandSpec> AllCommands() {
        "It cannot be undone. It is refused while the source still holds one of the rows.",
        "tarn erase users --where \"email = 'ann@example.com'\"",
        {{"where", kValue, kCommandLine, "SQL", "The rows to remove", IsNotEmpty, "", true},
-        {"dry_run", kFlag, kCommandLine, "", "Count the rows and change nothing"}}},
+        {"dry_run", kFlag, kCommandLine, "", "Count the rows and change nothing"},
+        kPasswordEnv, kPasswordFile}},
       {"init", "SOURCE", "Write a commented tarn.toml, with suggested partitions",
        "It samples each table of the source, and never overwrites a file.",
        "tarn init app.db\n"
-       "tarn init 'sites/{region}/app.db' --config jobs/tarn.toml", {}},
+       "tarn init 'sites/{region}/app.db' --config jobs/tarn.toml", {kPasswordEnv, kPasswordFile}},
   };
 }
 

@@ -24,6 +24,7 @@ const char* KindName(ErrorKind kind) {
     case ErrorKind::kBusy:
       return "busy";
     case ErrorKind::kSource:
+    case ErrorKind::kDropped:
       return "source";
     case ErrorKind::kData:
       return "data";

@@ -1,1 +1,1 @@
-tarn_library(connectors tarn_lake)
+tarn_library(connectors tarn_lake ${TARN_pq})

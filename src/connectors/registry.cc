@@ -2,28 +2,62 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
 #include <string_view>
+#include <vector>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "connectors/sqlite/sqlite_source.h"
+#include "connectors/url.h"
 
 namespace tarn {
 namespace {
 
-// The "postgresql" of "postgresql://host/db"; empty for a path.
-std::string_view SchemeOf(std::string_view address) {
-  const size_t end = address.find("://");
-  if (end == std::string_view::npos) return {};
-  const std::string_view scheme = address.substr(0, end);
-  const bool is_name = std::ranges::all_of(scheme, [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("+-.:_").find(static_cast<char>(c)) != std::string_view::npos;
-  });
-  return is_name ? scheme : std::string_view();
+// A kind of server. A path is a SQLite file.
+struct System {
+  std::string_view scheme;
+  std::string_view other_scheme;
+  // `url` has its secrets, and the first of the schemes.
+  std::unique_ptr<Source> (*open)(const Url& url, const Resources& resources);
+};
+
+const std::vector<System>& Systems() {
+  // NOLINTBEGIN(modernize-use-designated-initializers): rows of a table.
+  static const std::vector<System> systems = {};
+  // NOLINTEND(modernize-use-designated-initializers)
+  return systems;
+}
+
+const System* FindSystem(std::string_view scheme) {
+  for (const System& system : Systems()) {
+    if (EqualsIgnoringCase(scheme, system.scheme) ||
+        EqualsIgnoringCase(scheme, system.other_scheme)) {
+      return &system;
+    }
+  }
+  return nullptr;
+}
+
+// `fault` must not repeat the address, which may hold a password.
+Error NotASource(std::string fault) {
+  std::string hint = "give the path of a SQLite database";
+  for (const System& system : Systems())
+    hint += fmt::format(", or {}://user@host/database", system.scheme);
+  return Error(ErrorKind::kUsage, std::move(fault)).WithHint(hint);
+}
+
+const System& SystemOf(std::string_view scheme) {
+  if (const System* system = FindSystem(scheme)) return *system;
+  throw NotASource(fmt::format("unknown kind of source '{}://'", scheme));
+}
+
+// Such as "postgresql:/me:secret@db" or "host=db password=secret".
+bool IsMistypedUrl(const std::string& address) {
+  const size_t colon = address.find(':');
+  return (colon != std::string::npos && FindSystem(address.substr(0, colon)) != nullptr) ||
+         address.find("://") != std::string::npos ||
+         Lowercase(address).find("password=") != std::string::npos;
 }
 
 }  // namespace
@@ -35,19 +69,24 @@ std::string CanonicalAddress(const std::string& address, const std::string& base
     path.remove_prefix(kSqlitePrefix.size());
     if (path.starts_with("//")) path.remove_prefix(2);
   } else if (const std::string_view scheme = SchemeOf(address); !scheme.empty()) {
-    // The rest of the address may hold a password.
-    throw Error(ErrorKind::kUsage, fmt::format("unknown kind of source '{}://'", scheme))
-        .WithHint("give the path of a SQLite database");
+    const System& system = SystemOf(scheme);
+    Url url = Url::Parse(address);
+    url.scheme = system.scheme;
+    KeepSecrets(url);
+    return url.ToText();
+  } else if (IsMistypedUrl(address)) {
+    throw NotASource("the source is neither a path nor a URL");
   }
-  if (path.empty()) {
-    throw Error(ErrorKind::kUsage, "the source's address is empty")
-        .WithHint("give the path of a SQLite database");
-  }
+  if (path.empty()) throw NotASource("the source's address is empty");
   return AbsolutePath(path.starts_with('/') ? std::string(path) : JoinPath(base_folder, path));
 }
 
-std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources) {
-  return sqlite::OpenDatabase(address, resources);
+std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources,
+                                   const PasswordPlace& password) {
+  if (SchemeOf(address).empty()) return sqlite::OpenDatabase(address, resources);
+  Url url = Url::Parse(address);
+  AddSecrets(url, password);
+  return SystemOf(url.scheme).open(url, resources);
 }
 
 }  // namespace tarn

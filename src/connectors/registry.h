@@ -4,15 +4,18 @@
 #include <string>
 
 #include "base/resources.h"
+#include "connectors/credentials.h"
 #include "connectors/source.h"
 
 namespace tarn {
 
-// The address of a source as a lake may remember it: absolute, and without secrets. A relative
-// path starts at `base_folder`. Throws kUsage for a system that tarn does not know.
+// The address of a source as a lake may remember it: absolute, and without secrets, which are kept
+// for OpenSource. A relative path starts at `base_folder`. Throws kUsage for a system that tarn
+// does not know.
 std::string CanonicalAddress(const std::string& address, const std::string& base_folder);
 
 // Throws kSource if it is missing or unreadable. `address` is canonical.
-std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources);
+std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources,
+                                   const PasswordPlace& password = {});
 
 }  // namespace tarn

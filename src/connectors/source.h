@@ -83,6 +83,10 @@ struct TypeMisfit : std::exception {};
 // Open the table again and start over; the source sees to it that this ends.
 struct StateLost : std::exception {};
 
+// Any call of a reader, and OpenTable, may also throw an Error of the kind kDropped. The caller
+// ends the reader, waits and opens the table again, a bounded number of times; the same Source
+// then connects afresh, and throws kDropped again if it cannot yet.
+
 // One committed state of one table. It must not outlive its Source. Only Read is thread-safe.
 class TableReader {
  public:

@@ -12,11 +12,12 @@
 namespace tarn {
 namespace {
 
-std::vector<std::string> AllColumns(Source& source, const Definition& table, const Shard& shard) {
-  const ReadRequest request = {.table = table.table,
-                               .query = TableOptions::Parse(table.settings).query};
+std::vector<std::string> AllColumns(SourcePool& pool, const Definition& table, const Shard& shard) {
+  const TableOptions options = TableOptions::Parse(table.settings);
+  const ReadRequest request = {.table = table.table, .query = options.query};
+  const std::shared_ptr<Source> source = pool.Open(shard.address, options.password);
   const std::vector<SourceColumn> columns =
-      RetryLostState([&] { return source.OpenTable(request)->columns(); });
+      RetryLostState([&] { return source->OpenTable(request)->columns(); });
   std::vector<std::string> names = shard.ConstantNames();
   for (const SourceColumn& column : columns) names.push_back(column.name);
   return names;
@@ -41,7 +42,7 @@ void NamedColumns::Check(SourcePool& pool, std::span<const Definition> tables) {
       for (const Shard& shard : MatchShards(spec)) {
         if (AllFound()) return;
         try {
-          for (const std::string& name : AllColumns(*pool.Open(shard.address), table, shard)) {
+          for (const std::string& name : AllColumns(pool, table, shard)) {
             missing_.erase(Lowercase(name));
             seen.insert(name);
           }

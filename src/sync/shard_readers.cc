@@ -87,7 +87,8 @@ TableReader& ShardReaders::Reader(const std::string& shard_id) {
   // After StateLost the same Source must be asked again.
   if (!source_ || open_id_ != shard_id) {
     source_.reset();
-    source_ = pool_.Open(next_.checkpoint.shards.at(shard_id).shard.address);
+    source_ =
+        pool_.Open(next_.checkpoint.shards.at(shard_id).shard.address, next_.options.password);
   }
   open_id_ = shard_id;
   ReadRequest request = RequestFor(next_.definition, next_.options);
@@ -123,6 +124,7 @@ void ShardReaders::ForShard(const Shard& shard, const std::function<void()>& wor
       reader_.reset();
       throw;
     } catch (Error& error) {
+      if (error.kind() == ErrorKind::kDropped) reader_.reset();
       if (!shard.constants.empty()) error.AddContext("shard " + shard.Label());
       throw;
     }

@@ -117,7 +117,7 @@ SourceFindings ReadSourceRows(const TableVersion& table, const TableLayout& layo
 
   const PlainRead read = {
       .layout = layout, .options = options, .checkpoint = checkpoint, .shard = shard, .sink = sink};
-  const std::unique_ptr<Source> source = OpenSource(shard.address, resources);
+  const std::unique_ptr<Source> source = OpenSource(shard.address, resources, options.password);
   bool begun = false;
   return RetryLostState([&] {
     if (std::exchange(begun, true)) restart();

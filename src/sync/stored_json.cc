@@ -20,11 +20,31 @@ SourceSpec ReadSpec(const json& value) {
   return {.address = value.at("address"), .constants = value.at("constants")};
 }
 
+// A name, or for a nested type its kind and its children: ["list", [["element", "INTEGER"]]].
+json ToJsonValue(const DataType& type) {
+  if (!type.IsNested()) return type.SqlName();
+  json children = json::array();
+  for (const Column& child : type.children)
+    children.push_back(json::array({child.name, ToJsonValue(child.type)}));
+  return json::array({type.DuckLakeName(), children});
+}
+
+DataType ReadType(const json& value) {
+  std::optional<DataType> type = value.is_string()
+                                     ? ParseSqlType(value.get<std::string>())
+                                     : ParseDuckLakeType(value.at(0).get<std::string>());
+  if (!type) throw Error(ErrorKind::kLake, "the catalog names an unknown type: " + value.dump());
+  if (value.is_string()) return *type;
+  for (const json& child : value.at(1))
+    type->children.push_back({.name = child.at(0), .type = ReadType(child.at(1))});
+  return *type;
+}
+
 json ToJsonValue(const ShardCheckpoint& state) {
   json columns = json::array();
   for (const SourceColumn& column : state.columns) {
     columns.push_back(
-        json::array({column.name, column.type.SqlName(), column.declared, column.guessed}));
+        json::array({column.name, ToJsonValue(column.type), column.declared, column.guessed}));
   }
   return {{"source", ToJsonValue(state.shard.spec)},
           {"address", state.shard.address},
@@ -45,10 +65,10 @@ ShardCheckpoint ReadShard(const json& value) {
                            .meaning = value.at("meaning"),
                            .ranges = value.at("ranges")};
   for (const json& column : value.at("columns")) {
-    const std::optional<DataType> type = ParseSqlType(column.at(1).get<std::string>());
-    if (!type) throw Error(ErrorKind::kLake, "the catalog names an unknown type: " + column.dump());
-    state.columns.push_back(
-        {.name = column.at(0), .type = *type, .declared = column.at(2), .guessed = column.at(3)});
+    state.columns.push_back({.name = column.at(0),
+                             .type = ReadType(column.at(1)),
+                             .declared = column.at(2),
+                             .guessed = column.at(3)});
   }
   return state;
 }

@@ -79,6 +79,12 @@ TableOptions TableOptions::Parse(const Settings& settings) {
                           .key = Names(settings, "key"),
                           .keep_deleted = Last(settings, "keep_deleted") == "true",
                           .keep_bad_rows = EqualsIgnoringCase(Last(settings, "bad_rows"), "keep")};
+  options.password = {.variable = Last(settings, "password_env"),
+                      .file = Last(settings, "password_file")};
+  if (!options.password.variable.empty() && !options.password.file.empty()) {
+    throw Error(ErrorKind::kUsage, "--password-env and --password-file exclude each other")
+        .WithHint("give one of them");
+  }
   for (const std::string& item : Items(settings, "type")) {
     const size_t equals = item.rfind('=');
     if (equals == std::string::npos) {

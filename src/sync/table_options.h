@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/credentials.h"
 #include "lake/parquet/compression.h"
 #include "sync/definition.h"
 
@@ -37,6 +38,7 @@ struct TableOptions {
   std::optional<double> max_delete_percent;
   bool keep_bad_rows = false;
   Compression compression;
+  PasswordPlace password;
 
   // Throws kUsage.
   static TableOptions Parse(const Settings& settings);

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "catalog/catalog_writer.h"
 #include "connectors/registry.h"
@@ -45,6 +46,16 @@ Error NoSuchTable(const std::string& owner, const std::string& pattern, const Na
       .WithHint(names.empty() ? "check the path" : SuggestName(pattern, names, "tables"));
 }
 
+// Naming one place of a password clears the other, and a file is remembered by its whole path.
+void SetPasswordPlace(const PasswordPlace& place, const std::string& base_folder,
+                      Settings& settings) {
+  if (place.empty()) return;
+  const bool whole = place.file.empty() || place.file.starts_with('/');
+  settings["password_env"] = {place.variable};
+  settings["password_file"] = {whole ? place.file
+                                     : AbsolutePath(JoinPath(base_folder, place.file))};
+}
+
 class TargetFinder {
  public:
   TargetFinder(Lake& lake, SourcePool& pool) : pool_(pool) {
@@ -68,12 +79,17 @@ class TargetFinder {
       common.sources.push_back({.address = CanonicalAddress(spec.address, request.base_folder),
                                 .constants = spec.constants});
     }
+    SetPasswordPlace(options.password, request.base_folder, common.settings);
     std::vector<Target> found;
     try {
       found = request.sources.empty() ? FromLake(request, common)
                                       : FromSource(request, options, common);
       std::erase_if(found,
                     [&](const Target& target) { return taken_.contains(Lowercase(target.name)); });
+      for (Target& target : found) {
+        if (Recorded(target.name) == nullptr)
+          SetPasswordPlace(PasswordFor(common), "", target.settings);
+      }
       CheckColumnNames(found, options);
     } catch (const Error& error) {
       // A block of tarn.toml fails alone.
@@ -93,6 +109,21 @@ class TargetFinder {
   const Definition* Recorded(const std::string& name) const {
     const auto found = known_.find(Lowercase(name));
     return found == known_.end() ? nullptr : &found->second.definition;
+  }
+
+  // The place that is stated, or else one that the lake remembers for the same source.
+  PasswordPlace PasswordFor(const Target& common) const {
+    if (common.settings.contains("password_env") || common.settings.contains("password_file"))
+      return TableOptions::Parse(common.settings).password;
+    for (const auto& [key, table] : known_) {
+      if (common.sources.empty()) break;
+      const std::string& address = common.sources.front().address;
+      if (std::ranges::count(table.definition.sources, address, &SourceSpec::address) == 0)
+        continue;
+      PasswordPlace place = TableOptions::Parse(table.definition.settings).password;
+      if (!place.empty()) return place;
+    }
+    return {};
   }
 
   // The lake's tables that came under their own names from one of the sources.
@@ -134,7 +165,7 @@ class TargetFinder {
           .WithHint("name the table in the query");
     }
     // The first shard shows early, before there is a lake, whether the source can be opened.
-    pool_.Open(ExpandShards(common.sources.front()).front().address);
+    pool_.Open(ExpandShards(common.sources.front()).front().address, PasswordFor(common));
     if (!options.query.empty() ||
         (request.as && request.tables.empty() && Recorded(*request.as) != nullptr))
       return {common};
@@ -154,9 +185,10 @@ class TargetFinder {
   std::vector<Target> PickTables(const SyncRequest& request, const Target& common) {
     Names names;
     std::map<std::string, std::string> skipped_as;
+    const PasswordPlace password = PasswordFor(common);
     for (const SourceSpec& spec : common.sources) {
       for (const Shard& shard : ExpandShards(spec)) {
-        for (SourceTable& table : pool_.Open(shard.address)->ListTables()) {
+        for (SourceTable& table : pool_.Open(shard.address, password)->ListTables()) {
           if (skipped_as.emplace(Lowercase(table.name), table.skipped_as).second)
             names.push_back(std::move(table.name));
         }
@@ -171,7 +203,10 @@ class TargetFinder {
     if (request.tables.empty()) picks.push_back({.names = names, .by_wildcard = true});
     for (const std::string& pattern : request.tables) {
       if (picks.emplace_back(Pick(pattern, names)).names.empty()) {
-        throw NoSuchTable(fmt::format("'{}'", request.sources.front().address), pattern, names);
+        // A URL as it was typed may hold a password.
+        const bool is_path = common.sources.front().address.starts_with('/');
+        const SourceSpec& named = (is_path ? request.sources : common.sources).front();
+        throw NoSuchTable(fmt::format("'{}'", named.address), pattern, names);
       }
     }
     std::ranges::stable_sort(picks, {}, &Picked::by_wildcard);
@@ -213,6 +248,7 @@ class TargetFinder {
           definitions.emplace_back(recorded != nullptr ? *recorded : Definition());
       named.Accept(TableOptions::Parse(definition.settings));
       if (!target.sources.empty()) definition.sources = target.sources;
+      SetPasswordPlace(TableOptions::Parse(target.settings).password, "", definition.settings);
       if (target.table) definition.table = *target.table;
       if (!options.query.empty()) definition.settings["query"] = {options.query};
     }

@@ -1,5 +1,6 @@
 import pytest
 
+from harness import servers
 from harness.databases import SqliteDatabase
 from harness.program import Tarn
 
@@ -7,6 +8,11 @@ from harness.program import Tarn
 def pytest_addoption(parser):
     parser.addoption("--seed", type=int, help="the model test's first seed")
     parser.addoption("--seconds", type=float, help="how long the model test goes on to new seeds")
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup(servers.Session().close)
 
 
 @pytest.fixture

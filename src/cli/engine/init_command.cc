@@ -90,6 +90,13 @@ int64_t Roughly(int64_t count) {
   return (count + (unit / 2)) / unit * unit;
 }
 
+std::string PasswordLine(const Options& options) {
+  if (const auto file = options.Value("password_file"))
+    return fmt::format("password_file = {}\n", TomlText(AbsolutePath(*file)));
+  const auto variable = options.Value("password_env");
+  return variable ? fmt::format("password_env = {}\n", TomlText(*variable)) : "";
+}
+
 void WriteNewFile(const std::string& path, std::string_view text) {
   const File file = File::Open(path, O_WRONLY | O_CREAT | O_EXCL);
   try {
@@ -113,9 +120,9 @@ int RunInit(const Invocation& invocation) {
   const std::string& typed = invocation.arguments[0];
   const std::string address = AddressFrom(folder, typed, CanonicalAddress(typed, here));
   const std::vector<Shard> shards = ExpandShards({.address = CanonicalAddress(typed, here)});
+  Job job(invocation);
   const auto source = OpenSource(shards.at(0).address, invocation.resources);
 
-  Job job(invocation);
   std::string text = Opening(invocation, folder);
   std::string left_out;
   std::vector<Json> entries;
@@ -131,7 +138,8 @@ int RunInit(const Invocation& invocation) {
     for (const auto& [name, value] : shards[0].constants) {
       position = suggestion.keys.insert(position, name) + 1;
     }
-    text += Block(table.name, address, suggestion, shards.size());
+    text +=
+        Block(table.name, address, suggestion, shards.size()) + PasswordLine(invocation.options);
     job.Say(fmt::format(
         "{}: about {}, {}", table.name, FormatCount(suggestion.rows, "row"),
         suggestion.keys.empty() ? "no partitions" : "by " + Join(suggestion.keys, ", ")));

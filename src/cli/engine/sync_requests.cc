@@ -40,6 +40,9 @@ SyncRequest BlockRequest(const TableBlock& block, const Invocation& invocation) 
   if (block.unusable) throw Error(*block.unusable);
   Options options = block.options;
   options.Override(invocation.options);
+  if (const std::string file = invocation.options.Value("password_file").value_or("");
+      !file.empty())
+    options.Add("password_file", AbsolutePath(file));
   SyncRequest request = MakeRequest(block.sources, options, invocation.config.folder);
   request.as = block.name;
   request.may_fail_alone = true;

@@ -1,0 +1,144 @@
+#include "connectors/url.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tarn {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+
+// Any part of a malformed URL may be a piece of its password.
+Error Malformed(std::string_view fault) {
+  return Error(ErrorKind::kUsage, fmt::format("the URL {}", fault))
+      .WithHint(
+          "write scheme://user:password@host:port/database?name=value; inside a part, write "
+          "@ / ? & % as %40 %2F %3F %26 %25, or give the password with --password-env");
+}
+
+// Removes and returns what comes before the first `mark`, and removes that too.
+std::string_view TakeUntil(std::string_view& text, char mark) {
+  const std::string_view taken = text.substr(0, text.find(mark));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+std::string Decode(std::string_view text) {
+  std::string decoded;
+  for (size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<unsigned char>(text[at]);
+    if (byte == '%') {
+      const std::string_view digits = text.substr(at + 1, 2);
+      const char* const end = std::to_address(digits.end());
+      if (digits.size() != 2 || std::from_chars(end - 2, end, byte, 16).ptr != end || byte == 0)
+        throw Malformed("has a % that encodes no character");
+      at += 2;
+    }
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
+}
+
+std::string Encode(std::string_view text, std::string_view also_plain = "") {
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = std::isalnum(byte) != 0 || std::string_view("-._~").find(c) != kNowhere ||
+                       also_plain.find(c) != kNowhere;
+    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
+bool IsSecret(const std::string& parameter) {
+  const std::string name = Lowercase(parameter);
+  return name == "pass" || name == "pwd" || name.starts_with("scram_") ||
+         name.ends_with("password") || name.ends_with("passwd") || name.ends_with("secret");
+}
+
+Url::Host ParseHost(std::string_view text) {
+  std::string_view name;
+  if (text.starts_with('[') && text.find(']') != kNowhere) {
+    name = TakeUntil(text, ']').substr(1);
+    if (text.starts_with(':')) text.remove_prefix(1);
+  } else {
+    name = TakeUntil(text, ':');
+  }
+  if (text.find_first_not_of("0123456789") != kNowhere)
+    throw Malformed("has a port that is not a number");
+  return {.name = Decode(name), .port = std::string(text)};
+}
+
+void ParseParameters(std::string_view text, Url& url) {
+  while (!text.empty()) {
+    std::string_view value = TakeUntil(text, '&');
+    if (value.find('=') == kNowhere) throw Malformed("has a parameter without a value");
+    std::string name = Decode(TakeUntil(value, '='));
+    if (name.find('@') != kNowhere) throw Malformed("has an @ after its host");
+    if (IsSecret(name)) {
+      url.secrets[Lowercase(name)] = Decode(value);
+    } else {
+      url.parameters.emplace_back(std::move(name), Decode(value));
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view SchemeOf(std::string_view address) {
+  const size_t end = address.find("://");
+  if (end == kNowhere) return {};
+  const std::string_view scheme = address.substr(0, end);
+  const bool is_name = std::ranges::all_of(scheme, [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("+-.:_").find(static_cast<char>(c)) != kNowhere;
+  });
+  return is_name ? scheme : std::string_view();
+}
+
+Url Url::Parse(std::string_view text) {
+  Url url = {.scheme = Lowercase(SchemeOf(text))};
+  if (url.scheme.empty()) throw Malformed("lacks its ://");
+  text.remove_prefix(url.scheme.size() + 3);
+  std::string_view path = TakeUntil(text, '?');
+  std::string_view hosts = TakeUntil(path, '/');
+  if (path.find('@') != kNowhere) throw Malformed("has an @ after its host");
+  if (const size_t at = hosts.rfind('@'); at != kNowhere) {
+    std::string_view password = hosts.substr(0, at);
+    url.user = Decode(TakeUntil(password, ':'));
+    if (!password.empty()) url.secrets["password"] = Decode(password);
+    hosts.remove_prefix(at + 1);
+  }
+  while (url.hosts.empty() || !hosts.empty()) url.hosts.push_back(ParseHost(TakeUntil(hosts, ',')));
+  url.database = Decode(path);
+  ParseParameters(text, url);
+  return url;
+}
+
+std::string Url::ToText() const {
+  std::vector<std::string> places;
+  places.reserve(hosts.size());
+  for (const Host& host : hosts) {
+    const bool is_ipv6 = host.name.find(':') != kNowhere && !host.name.starts_with('/');
+    places.push_back((is_ipv6 ? "[" + Encode(host.name, ":") + "]" : Encode(host.name)) +
+                     (host.port.empty() ? "" : ":" + host.port));
+  }
+  std::string text = fmt::format("{}://{}{}{}{}{}", scheme, Encode(user), user.empty() ? "" : "@",
+                                 Join(places, ","), database.empty() ? "" : "/", Encode(database));
+  char mark = '?';
+  for (const auto& [name, value] : parameters)
+    text += fmt::format("{}{}={}", std::exchange(mark, '&'), Encode(name), Encode(value, "/,"));
+  return text;
+}
+
+std::optional<std::string> Url::Password() const {
+  const auto found = secrets.find("password");
+  return found == secrets.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace tarn

@@ -1,0 +1,146 @@
+"""PostgreSQL servers, and databases in them."""
+
+import functools
+import subprocess
+import uuid
+from pathlib import Path
+
+from harness import servers
+from harness.servers import HOST
+
+OLDEST, NEWEST = 14, 18
+SETTINGS = f"""
+listen_addresses = '{HOST}'
+fsync = off
+full_page_writes = off
+autovacuum = off
+shared_buffers = 32MB
+wal_level = logical
+max_replication_slots = 40
+max_wal_senders = 40
+# No answer may depend on these.
+timezone = '<+0545>-05:45'
+datestyle = 'German, DMY'
+intervalstyle = sql_standard
+extra_float_digits = -3
+bytea_output = escape
+"""
+# The superuser is `postgres`. Members of the role `guarded` need their passwords.
+ACCESS = f"""
+local all all trust
+host replication all {HOST}/32 trust
+host all +guarded {HOST}/32 scram-sha-256
+host all all {HOST}/32 trust
+"""
+
+
+class PostgresServer:
+    """A server with its files in `folder`. A test that stops or changes one makes its own."""
+
+    def __init__(self, version, folder, port):
+        self.version, self.folder, self.port = version, Path(folder), int(port)
+        self.data = self.folder / "data"
+
+    @classmethod
+    def create(cls, version=NEWEST, settings=""):
+        server = cls(version, servers.new_folder("postgresql"), servers.free_port())
+        server.run("initdb", "-D", server.data, "-U", "postgres", "-EUTF8", "--locale=C", "-N")
+        with (server.data / "postgresql.conf").open("a") as file:
+            file.write(SETTINGS + settings)
+        (server.data / "pg_hba.conf").write_text(ACCESS)
+        server.start()
+        server.execute("CREATE ROLE guarded")
+        return server
+
+    def program(self, name):
+        return servers.programs(f"postgresql-{self.version}") / "bin" / name
+
+    def run(self, name, *args):
+        return servers.run([self.program(name), *args], self.folder)
+
+    def start(self):
+        probe = [self.program("pg_isready"), "-qh", HOST, "-p", str(self.port), "-U", "postgres"]
+        command = [
+            self.program("postgres"),
+            "-D",
+            self.data,
+            "-p",
+            str(self.port),
+            "-k",
+            self.folder,
+        ]
+        servers.start(command, self.folder, lambda: subprocess.run(probe).returncode == 0, "QUIT")
+
+    def stop(self):
+        self.run("pg_ctl", "stop", "-D", self.data, "-m", "fast")
+
+    def url(self, database, user="postgres"):
+        return f"postgresql://{user}@{HOST}:{self.port}/{database}"
+
+    def connect(self, database="postgres"):
+        return servers.driver("psycopg").connect(
+            self.url(database),
+            autocommit=True,
+            prepare_threshold=None,
+            client_encoding="UTF8",
+            options="-c timezone=UTC0 -c datestyle=ISO -c intervalstyle=postgres"
+            " -c extra_float_digits=1",
+        )
+
+    def execute(self, sql):
+        with self.connect() as connection:
+            connection.execute(sql)
+
+
+@functools.cache
+def shared_server(version=NEWEST):
+    def create():
+        server = PostgresServer.create(version)
+        return f"{server.port} {server.folder}"
+
+    port, folder = servers.once(f"postgresql-{version}", create).split(" ", 1)
+    return PostgresServer(version, folder, port)
+
+
+class PostgresDatabase:
+    """A new database, and one connection that commits each statement."""
+
+    def __init__(self, folder, name, server=None, options=""):
+        self.server = server or shared_server()
+        self.name = f"test_{uuid.uuid4().hex[:12]}"
+        self.server.execute(f"CREATE DATABASE {self.name} {options}")
+        self.address = self.server.url(self.name)
+        self.connection = self.connect()
+
+    def __str__(self):
+        return self.address
+
+    def connect(self):
+        return self.server.connect(self.name)
+
+    def execute(self, script):
+        self.connection.execute(script)
+
+    def insert(self, table, rows):
+        with self.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def select(self, sql):
+        """The names of the columns, and the rows."""
+        cursor = self.connection.execute(sql)
+        return [column.name for column in cursor.description], cursor.fetchall()
+
+    def value(self, sql):
+        return self.select(sql)[1][0][0]
+
+    def close(self):
+        self.connection.close()
+
+    def reopen(self):
+        self.close()
+        self.connection = self.connect()
+
+    def destroy(self):
+        self.close()
+        self.server.execute(f"DROP DATABASE {self.name} WITH (FORCE)")

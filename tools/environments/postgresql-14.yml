@@ -1,0 +1,6 @@
+# The oldest PostgreSQL that tarn is tested with.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - postgresql=14
