@@ -42,7 +42,8 @@ const OptionSpec kPasswordFile = {"password_file", kValue, kRemembered, "PATH",
 
 CommandSpec SyncCommand() {
   return {"sync", "[SOURCE...]", "Make tables in the lake equal to their source",
-      "A SOURCE is a SQLite file. A {name} in its path stands for many shards of one table.\n"
+      "A SOURCE is a SQLite file, or a URL such as postgresql://user@host/database.\n"
+      "A {name} in a path stands for many shards of one table.\n"
       "The lake remembers each table's source and options, so a bare `tarn sync` repeats all that\n"
       "the lake and tarn.toml know. An option left out keeps its value; '' clears it.",
       "tarn sync app.db\n"
@@ -65,6 +66,7 @@ CommandSpec SyncCommand() {
        {"max_delete", kValue, kRemembered, "PERCENT", "Refuse a sync that would delete more of the table"},
        {"bad_rows", kValue, kRemembered, "fail|keep", "Stop at a bad value (default), or keep its row in TABLE_rejects"},
        {"compression", kValue, kRemembered, "CODEC[:LEVEL]", "How to compress the files; default zstd"},
+       {"row_security", kValue, kRemembered, "refuse|apply", "Refuse a table whose policies hide rows (default), or take what they show"},
        kPasswordEnv,
        kPasswordFile,
        {"every", kValue, kFile, "DURATION", "How often the table is meant to be synced", IsDuration},

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "connectors/postgres/postgres_source.h"
 #include "connectors/sqlite/sqlite_source.h"
 #include "connectors/url.h"
 
@@ -24,7 +25,9 @@ struct System {
 
 const std::vector<System>& Systems() {
   // NOLINTBEGIN(modernize-use-designated-initializers): rows of a table.
-  static const std::vector<System> systems = {};
+  static const std::vector<System> systems = {
+      {"postgresql", "postgres", postgres::OpenDatabase},
+  };
   // NOLINTEND(modernize-use-designated-initializers)
   return systems;
 }

@@ -43,7 +43,8 @@ struct ReadRequest {
   // Whether a column that starts from `known` may widen to text. If not, it widens only without
   // loss, and other values make bad rows.
   bool may_become_text = true;
-  bool keep_bad_rows = false;  // Deliver them as BadRow; else throw kData.
+  bool keep_bad_rows = false;       // Deliver them as BadRow; else throw kData.
+  bool apply_row_security = false;  // Take the rows that policies show; else refuse such a table.
   // Read through the system's own library, and none of tarn's fast paths. Positions are void.
   bool plain_reader = false;
 };

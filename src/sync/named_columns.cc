@@ -14,7 +14,8 @@ namespace {
 
 std::vector<std::string> AllColumns(SourcePool& pool, const Definition& table, const Shard& shard) {
   const TableOptions options = TableOptions::Parse(table.settings);
-  const ReadRequest request = {.table = table.table, .query = options.query};
+  const ReadRequest request = {
+      .table = table.table, .query = options.query, .apply_row_security = true};
   const std::shared_ptr<Source> source = pool.Open(shard.address, options.password);
   const std::vector<SourceColumn> columns =
       RetryLostState([&] { return source->OpenTable(request)->columns(); });

@@ -50,7 +50,8 @@ ReadRequest RequestFor(const Definition& definition, const TableOptions& options
           .exclude = options.exclude,
           .types = options.types,
           .timezone = options.timezone,
-          .keep_bad_rows = options.keep_bad_rows};
+          .keep_bad_rows = options.keep_bad_rows,
+          .apply_row_security = options.apply_row_security};
 }
 
 std::vector<Column> PlainColumns(std::span<const SourceColumn> columns) {

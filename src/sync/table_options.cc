@@ -79,6 +79,7 @@ TableOptions TableOptions::Parse(const Settings& settings) {
                           .key = Names(settings, "key"),
                           .keep_deleted = Last(settings, "keep_deleted") == "true",
                           .keep_bad_rows = EqualsIgnoringCase(Last(settings, "bad_rows"), "keep")};
+  options.apply_row_security = Last(settings, "row_security") == "apply";
   options.password = {.variable = Last(settings, "password_env"),
                       .file = Last(settings, "password_file")};
   if (!options.password.variable.empty() && !options.password.file.empty()) {
@@ -108,7 +109,8 @@ TableOptions TableOptions::Parse(const Settings& settings) {
 bool TableOptions::ReadsAs(const TableOptions& other) const {
   return query == other.query && columns == other.columns && exclude == other.exclude &&
          types == other.types && timezone == other.timezone && partition_by == other.partition_by &&
-         retain == other.retain && keep_bad_rows == other.keep_bad_rows;
+         retain == other.retain && keep_bad_rows == other.keep_bad_rows &&
+         apply_row_security == other.apply_row_security;
 }
 
 bool TableOptions::Picks(const std::string& column) const {

@@ -37,6 +37,7 @@ struct TableOptions {
   std::optional<std::chrono::microseconds> retain;
   std::optional<double> max_delete_percent;
   bool keep_bad_rows = false;
+  bool apply_row_security = false;
   Compression compression;
   PasswordPlace password;
 

@@ -37,13 +37,20 @@ Picked Pick(const std::string& pattern, const Names& names) {
     if (EqualsIgnoringCase(pattern, name)) return {.names = {name}};
     if (MatchesWildcard(pattern, name)) picked.names.push_back(name);
   }
+  // The default schema is left off a table's name.
+  for (const std::string_view schema : {"public.", "main."}) {
+    if (!picked.names.empty() || !pattern.starts_with(schema)) continue;
+    Names bare = names;
+    std::erase_if(bare, [](auto& name) { return name.find('.') != std::string::npos; });
+    return Pick(pattern.substr(schema.size()), bare);
+  }
   picked.by_wildcard = true;
   return picked;
 }
 
 Error NoSuchTable(const std::string& owner, const std::string& pattern, const Names& names) {
   return Error(ErrorKind::kUsage, fmt::format("{} has no table '{}'", owner, pattern))
-      .WithHint(names.empty() ? "check the path" : SuggestName(pattern, names, "tables"));
+      .WithHint(names.empty() ? "check its path or name" : SuggestName(pattern, names, "tables"));
 }
 
 // Naming one place of a password clears the other, and a file is remembered by its whole path.

@@ -21,6 +21,14 @@ size_t BatchSize(size_t columns) { return std::clamp<size_t>(columns << 14, 1 <<
 
 }  // namespace
 
+Error BadRowError(const BadRow& bad, const std::string& label, const Refusal& refusal) {
+  return Error(ErrorKind::kData,
+               fmt::format("column '{}' in {} of {}: {}", bad.column, bad.row, label, bad.reason))
+      .WithHint(fmt::format("correct the value, change the column's type with {}, or set such "
+                            "rows aside with --bad-rows keep",
+                            refusal.fix));
+}
+
 BatchBuilder::BatchBuilder(std::vector<SourceColumn> columns, std::vector<Converter> converters,
                            Policy policy)
     : policy_(std::move(policy)), columns_(std::move(columns)), counts_(columns_.size()) {
@@ -73,13 +81,7 @@ void BatchBuilder::Reject(const RowBlock& block, size_t row, size_t column,
              .row = policy_.name_row(block, row),
              .column = columns_[column].name,
              .reason = DescribeValue(value) + " " + refusal.reason};
-  if (!policy_.keep_bad_rows) {
-    throw Error(ErrorKind::kData, fmt::format("column '{}' in {} of {}: {}", bad.column, bad.row,
-                                              policy_.label, bad.reason))
-        .WithHint(fmt::format("correct the value, change the column's type with {}, or set such "
-                              "rows aside with --bad-rows keep",
-                              refusal.fix));
-  }
+  if (!policy_.keep_bad_rows) throw BadRowError(bad, policy_.label, refusal);
   bad.data = RowAsJson(columns_, block, row);
   bad_bytes_ += sizeof bad + bad.data.size();
   batch_.bad_rows.push_back(std::move(bad));

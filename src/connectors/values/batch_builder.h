@@ -7,10 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "connectors/source.h"
 #include "connectors/values/column_builder.h"
 
 namespace tarn {
+
+// Why a sync stops at a bad row of the table that `label` names.
+Error BadRowError(const BadRow& bad, const std::string& label, const Refusal& refusal);
 
 // Turns blocks of values into batches, and sets bad rows apart. For one thread.
 class BatchBuilder {

@@ -1,0 +1,182 @@
+#include "connectors/postgres/postgres_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/parallel.h"
+#include "connectors/postgres/page_ranges.h"
+#include "connectors/postgres/types/row_decoder.h"
+
+namespace tarn::postgres {
+namespace {
+
+// For one statement: long beside a round trip, and short beside a statement_timeout.
+constexpr int64_t kReadBytes = 8 << 20;
+constexpr int64_t kFingerprintBytes = 32 << 20;
+
+using Sink = std::function<void(SourceBatch)>;
+
+class Reader final : public TableReader {
+ public:
+  Reader(Snapshot& snapshot, Relation relation, const ReadRequest& request, int threads)
+      : snapshot_(snapshot),
+        relation_(std::move(relation)),
+        keep_bad_rows_(request.keep_bad_rows),
+        is_new_(request.known.empty()),
+        decoders_(threads) {
+    for (const ColumnPlan& plan : relation_.plans.columns) columns_.push_back(plan.column);
+    if (relation_.leaves) pages_.emplace(relation_, std::span<const Range>());
+  }
+  ~Reader() override { snapshot_.EndReading(); }
+
+  const std::vector<SourceColumn>& columns() const override { return columns_; }
+  PrimaryKey primary_key() const override { return {.columns = relation_.primary_key}; }
+  std::string Meaning() const override { return relation_.meaning; }
+
+  // Every change to a table, its partitions or its types is a commit.
+  std::optional<std::string> Stamp() override {
+    if (!pages_ || relation_.visible.empty()) return std::nullopt;
+    return relation_.meaning + relation_.visible;
+  }
+
+  std::optional<std::vector<Range>> Fingerprint(std::span<const Range> previous) override {
+    if (!pages_) return std::nullopt;
+    const PageRanges& pages = pages_.emplace(relation_, previous);
+    const std::vector<PageSlice> slices = pages.Split(kFingerprintBytes);
+    std::vector<std::vector<Range>> parts(slices.size());
+    snapshot_.Recruit(std::min(slices.size(), decoders_.size()));
+    ParallelFor(slices.size(), static_cast<int>(decoders_.size()), [&](size_t i, int) {
+      snapshot_.Use([&](Connection& connection) {
+        parts[i] = Uncounted(pages.Fingerprint(connection, slices[i]));
+      });
+    });
+    std::vector<Range> ranges;
+    for (std::vector<Range>& part : parts)
+      std::ranges::copy(std::exchange(part, {}), std::back_inserter(ranges));
+    return ranges;
+  }
+
+  std::vector<Slice> Plan() override {
+    return pages_ ? Adopt(*pages_, pages_->Split(kReadBytes)) : std::vector<Slice>(1);
+  }
+
+  std::vector<Slice> Plan(std::span<const Range> ranges) override {
+    return pages_ ? Adopt(*pages_, pages_->Split(kReadBytes, ranges)) : Plan();
+  }
+
+  std::vector<Range> Read(const Slice& slice, int worker, const Sink& sink) override {
+    std::unique_ptr<RowDecoder>& decoder = decoders_.at(worker);
+    if (!decoder)
+      decoder = std::make_unique<RowDecoder>(relation_.plans, relation_.label, keep_bad_rows_);
+    std::vector<Range> ranges;
+    // The sink may wait for an earlier slice, which must not then be waiting for this connection.
+    std::vector<SourceBatch> held;
+    const Sink hold = [&](SourceBatch batch) { held.push_back(std::move(batch)); };
+    snapshot_.Use([&](Connection& connection) {
+      if (pages_) {
+        ranges = ReadPages(connection, *pages_, slices_.at(slice.id), *decoder,
+                           takes_turns_ ? hold : sink);
+      } else {
+        ReadWhole(connection, *decoder, sink);
+      }
+    });
+    for (SourceBatch& batch : held) sink(std::move(batch));
+    if (!decoder->Empty()) sink(decoder->Finish());
+    return ranges;
+  }
+
+  // The server enforces its types.
+  void Survey() override {}
+
+  std::vector<std::string> Notes() const override {
+    std::vector<std::string> notes;
+    if (is_new_) notes = relation_.plans.notes;
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      OutcomeCounts counts{};
+      for (const std::unique_ptr<RowDecoder>& decoder : decoders_) {
+        for (size_t i = 0; decoder && i < counts.size(); ++i)
+          counts[i] += decoder->counts(column)[i];
+      }
+      std::string note = NoteConversions("", columns_[column].name, counts);
+      if (!note.empty()) notes.push_back(std::move(note));
+    }
+    return notes;
+  }
+
+ private:
+  static std::vector<Range> Uncounted(const std::vector<CountedRange>& counted) {
+    std::vector<Range> ranges(counted.size());
+    std::ranges::transform(counted, ranges.begin(), &CountedRange::range);
+    return ranges;
+  }
+
+  std::vector<Slice> Adopt(const PageRanges& pages, std::vector<PageSlice> slices) {
+    slices_ = std::move(slices);
+    const size_t readers = std::min(slices_.size(), decoders_.size());
+    takes_turns_ = snapshot_.Recruit(readers) < readers;
+    std::vector<Slice> planned(slices_.size());
+    for (size_t i = 0; i < planned.size(); ++i)
+      planned[i] = {.id = i, .work = pages.BytesOf(slices_[i])};
+    return planned;
+  }
+
+  void ReadWhole(Connection& connection, RowDecoder& decoder, const Sink& sink) const {
+    int64_t rows = 0;
+    CopyRows(connection, fmt::format("SELECT {} FROM {}", relation_.select_list, relation_.from),
+             [&](std::string_view row) {
+               ++rows;
+               decoder.Add(row, 0, [&] { return fmt::format("row {}", rows); });
+               if (decoder.Full()) sink(decoder.Finish());
+             });
+  }
+
+  // The counts that come with the fingerprints tell each row's range, so no ctid need be sent.
+  std::vector<Range> ReadPages(Connection& connection, const PageRanges& pages,
+                               const PageSlice& slice, RowDecoder& decoder,
+                               const Sink& sink) const {
+    const std::vector<CountedRange> ranges = pages.Fingerprint(connection, slice);
+    if (ranges.empty()) return {};
+    auto next = ranges.begin();
+    int64_t left = 0;
+    Position position = 0;
+    CopyRows(connection, pages.Select(slice), [&](std::string_view row) {
+      if (left == 0) {
+        if (next == ranges.end()) throw Miscounted();
+        left = next->rows;
+        position = next++->range.positions.first;
+      }
+      --left;
+      decoder.Add(row, position, [&] { return PageRanges::Describe(slice, position); });
+      if (decoder.Full()) sink(decoder.Finish());
+    });
+    if (left > 0 || next != ranges.end()) throw Miscounted();
+    return Uncounted(ranges);
+  }
+
+  Error Miscounted() const {
+    return Error(ErrorKind::kSource,
+                 fmt::format("{} gave two numbers of rows in one snapshot", relation_.label))
+        .WithHint("check the table with pg_amcheck, or sync it with --query");
+  }
+
+  Snapshot& snapshot_;
+  const Relation relation_;
+  bool keep_bad_rows_;
+  bool is_new_;
+  std::vector<SourceColumn> columns_;
+  std::optional<PageRanges> pages_;
+  std::vector<PageSlice> slices_;
+  bool takes_turns_ = false;                           // There are more threads than connections.
+  std::vector<std::unique_ptr<RowDecoder>> decoders_;  // By worker.
+};
+
+}  // namespace
+
+std::unique_ptr<TableReader> MakeReader(Snapshot& snapshot, Relation relation,
+                                        const ReadRequest& request, int threads) {
+  return std::make_unique<Reader>(snapshot, std::move(relation), request, threads);
+}
+
+}  // namespace tarn::postgres

@@ -1,0 +1,60 @@
+#include "connectors/postgres/postgres_source.h"
+
+#include "connectors/postgres/listing.h"
+#include "connectors/postgres/postgres_reader.h"
+#include "connectors/postgres/relation.h"
+#include "connectors/postgres/snapshot.h"
+
+namespace tarn::postgres {
+namespace {
+
+class Database final : public Source {
+ public:
+  Database(const Url& url, int threads) : snapshot_(url), threads_(threads) {}
+
+  std::vector<SourceTable> ListTables() override {
+    std::vector<SourceTable> tables;
+    for (const ListedTable& listed : Listing()) tables.push_back(listed.table);
+    return tables;
+  }
+
+  std::unique_ptr<TableReader> OpenTable(const ReadRequest& request) override {
+    constexpr int kMostAttempts = 20;
+    for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+      const ListedTable* table = nullptr;
+      try {
+        if (request.query.empty()) table = &FindTable(Listing(), request.table);
+        return MakeReader(snapshot_, OpenRelation(snapshot_, table, request), request, threads_);
+      } catch (const StateLost&) {
+        snapshot_.Renew(table != nullptr && table->lockable ? table->sql_name : "");
+      } catch (const Error&) {
+        if (table == nullptr && request.query.empty()) snapshot_.Renew();
+        snapshot_.EndReading();
+        throw;
+      }
+    }
+    throw Error(ErrorKind::kSource, "it is truncated or altered each time that tarn opens it")
+        .WithHint("sync again when its migration has finished");
+  }
+
+ private:
+  const std::vector<ListedTable>& Listing() {
+    Connection& connection = snapshot_.leader();
+    if (listed_in_ != snapshot_.generation()) listing_ = postgres::ListTables(connection);
+    listed_in_ = snapshot_.generation();
+    return listing_;
+  }
+
+  Snapshot snapshot_;
+  int threads_;
+  std::vector<ListedTable> listing_;
+  int listed_in_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> OpenDatabase(const Url& url, const Resources& resources) {
+  return std::make_unique<Database>(url, resources.threads);
+}
+
+}  // namespace tarn::postgres
