@@ -35,12 +35,14 @@ int64_t DayOfDate(CivilDate date) {
 }
 
 std::string FormatDate(int64_t days) {
+  if (days == INT32_MAX || days == -INT32_MAX) return days > 0 ? "infinity" : "-infinity";
   const CivilDate date = DateOfDay(days);
   return fmt::format("{:04}-{:02}-{:02}{}", date.year > 0 ? date.year : 1 - date.year, date.month,
                      date.day, date.year > 0 ? "" : " (BC)");
 }
 
 std::optional<int64_t> ParseDate(std::string_view text) {
+  if (text == "infinity" || text == "-infinity") return text[0] == '-' ? -INT32_MAX : INT32_MAX;
   CivilDate date = {};
   const char* next = std::to_address(text.begin());
   const char* const end = std::to_address(text.end());
@@ -63,6 +65,7 @@ std::string FormatTimeOfDay(int64_t micros) {
 }
 
 std::string FormatTimestamp(int64_t micros) {
+  if (micros == INT64_MAX || micros == -INT64_MAX) return micros > 0 ? "infinity" : "-infinity";
   const int64_t time_of_day = ((micros % kMicrosPerDay) + kMicrosPerDay) % kMicrosPerDay;
   return FormatDate(FloorDivide(micros, kMicrosPerDay)) + " " + FormatTimeOfDay(time_of_day);
 }

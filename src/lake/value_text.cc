@@ -30,7 +30,7 @@ std::string IntegerText(const DataType& type, int64_t number) {
     case TypeId::kTimestamp:
       return FormatTimestamp(number);
     case TypeId::kTimestampTz:
-      return FormatTimestamp(number) + "+00";
+      return FormatTimestamp(number) + (number == INT64_MAX || number == -INT64_MAX ? "" : "+00");
     default:
       return std::to_string(number);
   }

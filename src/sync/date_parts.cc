@@ -17,6 +17,8 @@ namespace {
 
 // A count of hours since 1970 holds every part, and no date overflows it.
 constexpr int64_t kHoursPerDay = 24;
+// As in DuckDB, an infinite time has an infinite date, and NULL for its other parts.
+constexpr int64_t kInfiniteHour = INT32_MAX * kHoursPerDay;
 
 // `hour_of(row)` is nullopt for NULL.
 template <typename Value, typename HourOf>
@@ -30,7 +32,7 @@ std::shared_ptr<arrow::Array> Parts(DatePart part, const DataType& type, int64_t
   int64_t nulls = 0;
   for (int64_t row = 0; row < length; ++row) {
     const std::optional<int64_t> hour = hour_of(row);
-    if (!hour) {
+    if (!hour || (part != DatePart::kDate && std::abs(*hour) == kInfiniteHour)) {
       arrow::bit_util::ClearBit(validity->mutable_data(), row);
       ++nulls;
     }
@@ -94,7 +96,12 @@ std::shared_ptr<arrow::Array> TakePart(DatePart part, const Column& column,
   };
   if (column.type.IsTimestamp()) {
     const auto& times = static_cast<const arrow::TimestampArray&>(values);
-    return take([&](int64_t row) { return FloorDivide(times.Value(row), kMicrosPerHour); });
+    return take([&](int64_t row) {
+      const int64_t micros = times.Value(row);
+      if (micros == INT64_MAX || micros == -INT64_MAX)
+        return micros > 0 ? kInfiniteHour : -kInfiniteHour;
+      return FloorDivide(micros, kMicrosPerHour);
+    });
   }
   if (column.type.id == TypeId::kDate) {
     const auto& days = static_cast<const arrow::Date32Array&>(values);
