@@ -17,6 +17,8 @@
 namespace tarn {
 namespace {
 
+constexpr std::string_view kRejectsEnding = "_rejects";
+
 using std::chrono::microseconds;
 
 struct TableStatus {
@@ -85,6 +87,12 @@ std::vector<TableStatus> Gather(const Invocation& invocation) {
   }
   for (TableStatus& table : tables) {
     if (catalog) table.health = catalog->Health(table.name);
+    // Bad rows are as fresh as the table that they come from.
+    if (table.version && table.version->checkpoint.empty() &&
+        table.name.ends_with(kRejectsEnding)) {
+      const std::string owner = table.name.substr(0, table.name.size() - kRejectsEnding.size());
+      table.health.synced_at = catalog->Health(owner).synced_at;
+    }
     Judge(table, MaxAge(invocation, table.name));
   }
   return tables;

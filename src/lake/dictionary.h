@@ -18,6 +18,12 @@ struct PrefixedText {
     prefix = __builtin_bswap64(prefix) & (size >= 8 ? ~uint64_t{0} : ~(~uint64_t{0} >> (size * 8)));
   }
 
+  // Slower, but reads nothing past the text.
+  explicit PrefixedText(std::string_view whole) : text(whole) {
+    for (size_t i = 0; i < 8; ++i)
+      prefix = (prefix << 8) | (i < whole.size() ? static_cast<uint8_t>(whole[i]) : 0);
+  }
+
   bool operator==(const PrefixedText& other) const {
     return prefix == other.prefix && text.size() == other.text.size() &&
            (text.size() <= 8 || text == other.text);

@@ -52,7 +52,9 @@ arrow::BufferVector TakeBytes(const arrow::ArrayData& data, std::span<const uint
     const int32_t start = offsets[row];
     const int32_t length = offsets[row + 1] - start;
     if (length <= kBlock && start <= last_block) {
-      std::memcpy(to, from + start, kBlock);
+      std::memcpy(to, from + start, kBlock / 4);
+      if (length > kBlock / 4)
+        std::memcpy(to + (kBlock / 4), from + start + (kBlock / 4), kBlock * 3 / 4);
     } else {
       std::memcpy(to, from + start, length);
     }

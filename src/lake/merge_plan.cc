@@ -9,7 +9,7 @@ namespace {
 
 using Files = std::vector<const EditedFile*>;
 
-// What one commit rewrites only to leave each partition with one file.
+// A commit leaves each partition that it changes with one file, if that takes no more rewriting.
 constexpr int64_t kTidyingBytes = int64_t{8} << 20;
 // Past this many files, a partition merges its smallest whatever that costs.
 constexpr size_t kMostFiles = 4;
@@ -25,15 +25,10 @@ int64_t Bytes(const Files& files) {
 
 // The changed files and, if there are too many, those of about their size. A row is then rewritten
 // only when its file grows by half, so the work for each row stays logarithmic.
-Files Nearby(const Files& small, int64_t& budget) {
+Files Nearby(const Files& small) {
   Files picked;
   Files others;
   for (const EditedFile* file : small) (IsChanged(file) ? picked : others).push_back(file);
-  if (picked.empty()) return picked;
-  if (Bytes(others) <= budget) {
-    budget -= Bytes(others);
-    return small;
-  }
   if (others.size() < kMostFiles) return picked;
   std::ranges::sort(others, {}, [](const EditedFile* file) { return file->file.bytes; });
   for (const EditedFile* file : others) {
@@ -56,9 +51,17 @@ std::vector<Files> PlanMerges(std::span<const EditedFile> files, Merging merging
       sets.push_back({&file});
     }
   }
-  int64_t budget = kTidyingBytes;
+  if (merging == Merging::kNearby) {
+    std::erase_if(places,
+                  [](auto& place) { return std::ranges::none_of(place.second, IsChanged); });
+  }
+  int64_t untouched_bytes = 0;
   for (const auto& [place, small] : places) {
-    Files picked = merging == Merging::kAll ? small : Nearby(small, budget);
+    for (const EditedFile* file : small) untouched_bytes += IsChanged(file) ? 0 : file->file.bytes;
+  }
+  const bool merges_all = merging == Merging::kAll || untouched_bytes <= kTidyingBytes;
+  for (const auto& [place, small] : places) {
+    Files picked = merges_all ? small : Nearby(small);
     if (picked.size() > 1 || (picked.size() == 1 && picked[0]->RemovedRows() > 0)) {
       sets.push_back(std::move(picked));
     }

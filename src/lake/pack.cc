@@ -21,7 +21,7 @@ constexpr size_t kBufferBytes = size_t{1} << 20;
 std::string Compress(std::string_view record) {
   std::string frame(ZstdBound(record.size()), '\0');
   // A damaged position would make a sync remove the wrong row.
-  frame.resize(CompressZstd(record, frame, 1, /*checksum=*/true));
+  frame.resize(CompressZstd(record, frame, {.checksum = true}));
   return frame;
 }
 

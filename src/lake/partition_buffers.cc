@@ -15,6 +15,8 @@ namespace {
 constexpr int64_t kIdleBytes = int64_t{4} << 20;
 // Smaller row groups compress badly and slow every query.
 constexpr int64_t kLeastGroupRows = 16'384;
+// Still better than taking every row to the disk and back.
+constexpr int64_t kLeastUnspilledRows = 4096;
 constexpr int64_t kLeastGroupBytes = int64_t{4} << 20;
 // What it costs to remember one run of rows.
 constexpr int64_t kRunBytes = 2 * (sizeof(RowRuns::Run) + sizeof(std::shared_ptr<void>));
@@ -93,7 +95,7 @@ void PartitionBuffers::FlushIdle(std::deque<Job>& jobs) {
 void PartitionBuffers::FlushAll(std::deque<Job>& jobs) {
   for (Partition& partition : partitions_) {
     if (partition.rows.size() == 0) continue;
-    const bool enough = partition.spilled_rows + partition.rows.size() >= kLeastGroupRows ||
+    const bool enough = partition.spilled_rows + partition.rows.size() >= kLeastUnspilledRows ||
                         partition.spilled_bytes + partition.bytes >= kLeastGroupBytes;
     Flush(partition, !enough, jobs);
   }

@@ -15,14 +15,6 @@ namespace {
 
 constexpr std::string_view kPublishedEnding = ".parquet";
 
-// Folders are built and taken apart below this one. It cannot be listed, which hides them from a
-// glob over the whole lake.
-constexpr std::string_view kWorkshop = "/unlisted";
-constexpr int kWorkshopMode = 0333;
-constexpr std::string_view kIncoming = "/new";
-constexpr std::string_view kOutgoing = "/old";
-constexpr std::string_view kCopy = "/copy";
-
 Error Foreign(const std::string& path) {
   return Error(
              ErrorKind::kLake,
@@ -38,7 +30,7 @@ PublishedTree::PublishedTree(const Lake& lake, const std::string& table,
       file_system_(lake.file_system()),
       root_(lake.paths().Published(table)),
       data_(lake.paths().Data(table)),
-      scratch_(lake.paths().Scratch(table)) {
+      workshop_(file_system_, lake.paths().Scratch(table)) {
   struct stat status = {};
   if (lstat(root_.c_str(), &status) != 0) return;
   if (!S_ISDIR(status.st_mode)) throw Foreign(root_);
@@ -88,7 +80,7 @@ void PublishedTree::Show(std::span<const std::string> data_paths) {
              return found->second.contains(name);
            });
   });
-  ClearWorkshop();
+  workshop_.Clear();
   if (any_stays) {
     for (const auto& [folder, names] : wanted) Update(folder, names);
     Names needed;
@@ -106,14 +98,16 @@ void PublishedTree::Show(std::span<const std::string> data_paths) {
     Remove("");
   }
   file_system_.SyncFolders({unsynced_.begin(), unsynced_.end()});
-  ClearWorkshop();
+  // Only now, as a reader may have been about to list one of the old folders.
+  workshop_.Clear();
+  if (wanted.empty()) workshop_.RemoveSpares();
 }
 
 void PublishedTree::Place(const std::string& folder, const std::string& name,
                           const std::string& destination) {
   const std::string stored = StoredPath(folder, name);
   if (file_system_.Link(stored, JoinPath(destination, name))) return;
-  const std::string copy = OpenWorkshop().append(kCopy);
+  const std::string copy = workshop_.NewPath();
   file_system_.Copy(stored, copy);
   file_system_.Seal({copy});
   file_system_.Rename(copy, JoinPath(destination, name));
@@ -134,62 +128,36 @@ void PublishedTree::Update(const std::string& folder, const Names& wanted) {
     Replace(folder, {{folder, wanted}});
     return;
   }
-  file_system_.MakeFolders(path);
+  workshop_.MakeFolders(path);
   for (const std::string& name : added) Place(folder, name, path);
   for (const std::string& name : removed) file_system_.RemoveFile(JoinPath(path, name));
   AddWithParents(unsynced_, path, root_);
 }
 
 void PublishedTree::Replace(const std::string& top, const Folders& wanted) {
-  const std::string workshop = OpenWorkshop();
-  const std::string incoming = workshop + std::string(kIncoming);
-  const std::string outgoing = workshop + std::string(kOutgoing);
+  const std::string incoming = workshop_.NewPath();
   for (const auto& [folder, names] : wanted) {
     const std::string path = JoinPath(incoming, folder.substr(top.size()));
-    file_system_.MakeFolders(path);
+    workshop_.MakeFolders(path);
     for (const std::string& name : names) Place(folder, name, path);
     AddWithParents(unsynced_, JoinPath(root_, folder), lake_.paths().root());
   }
 
   const std::string target = JoinPath(root_, top);
   if (!found_.contains(top)) {
-    file_system_.MakeFolders(ParentPath(target));
+    workshop_.MakeFolders(ParentPath(target));
     file_system_.Rename(incoming, target);
-  } else if (file_system_.Exchange(incoming, target)) {
-    file_system_.RemoveTree(incoming);
-  } else {
-    file_system_.Rename(target, outgoing);
+  } else if (!file_system_.Exchange(incoming, target)) {
+    file_system_.Rename(target, workshop_.NewPath());
     file_system_.Rename(incoming, target);
-    file_system_.RemoveTree(outgoing);
   }
 }
 
 void PublishedTree::Remove(const std::string& folder) {
-  const std::string outgoing = OpenWorkshop().append(kOutgoing);
   const std::string path = JoinPath(root_, folder);
-  file_system_.Rename(path, outgoing);
-  file_system_.RemoveTree(outgoing);
+  file_system_.Rename(path, workshop_.NewPath());
   unsynced_.erase(path);
   unsynced_.insert(ParentPath(path));
-}
-
-std::string PublishedTree::OpenWorkshop() {
-  std::string workshop = scratch_ + std::string(kWorkshop);
-  if (!PathExists(workshop)) {
-    file_system_.MakeFolders(scratch_);
-    file_system_.MakeFolder(workshop, kWorkshopMode);
-  }
-  return workshop;
-}
-
-void PublishedTree::ClearWorkshop() {
-  if (!PathExists(scratch_)) return;
-  const std::string workshop = scratch_ + std::string(kWorkshop);
-  file_system_.RemoveTree(workshop + std::string(kIncoming));
-  file_system_.RemoveTree(workshop + std::string(kOutgoing));
-  file_system_.RemoveFile(workshop + std::string(kCopy));
-  file_system_.RemoveFolder(workshop);
-  file_system_.RemoveFolder(scratch_);
 }
 
 }  // namespace tarn

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "lake/lake.h"
+#include "lake/workshop.h"
 
 namespace tarn {
 
@@ -35,14 +36,12 @@ class PublishedTree {
   void Update(const std::string& folder, const Names& wanted);
   void Replace(const std::string& top, const Folders& wanted);
   void Remove(const std::string& folder);
-  std::string OpenWorkshop();
-  void ClearWorkshop();
 
   const Lake& lake_;
   FileSystem& file_system_;
   std::string root_;
   std::string data_;
-  std::string scratch_;
+  Workshop workshop_;
   Folders found_;
   Names unsynced_;
 };

@@ -18,6 +18,14 @@ namespace {
 // More than this gains nothing over the spill file, which the system caches anyway.
 constexpr int64_t kMostBufferBytes = int64_t{256} << 20;
 
+// How far each thread may read ahead of the slice whose turn it is.
+constexpr int64_t kAheadBytes = int64_t{8} << 20;
+
+// A small limit is mostly taken by what does not shrink with it.
+int64_t BufferBytes(int64_t memory) {
+  return std::min(memory / (memory < kMostBufferBytes ? 8 : 4), kMostBufferBytes);
+}
+
 // Every thread both reads and encodes: after each batch it does what jobs there are. That keeps
 // all busy, and stops reading from running ahead of writing.
 class TableWriter {
@@ -26,7 +34,7 @@ class TableWriter {
               const std::string& shard)
       : stage_(stage),
         format_(format),
-        buffer_bytes_(std::min(stage.resources.memory_bytes / 8, kMostBufferBytes)),
+        buffer_bytes_(BufferBytes(stage.resources.memory_bytes)),
         spill_(stage, format.stored_schema()),
         buffers_(stage, format, folders, shard, buffer_bytes_) {}
 
@@ -115,7 +123,10 @@ class TableWriter {
     waiting_bytes_ += batch.bytes;
     waiting_[slice].batches.push_back(std::move(batch));
     Advance();
-    const auto may_go_on = [&] { return slice == turn_ || waiting_bytes_ < buffer_bytes_ / 4; };
+    const auto may_go_on = [&] {
+      return slice == turn_ ||
+             waiting_bytes_ < std::min(buffer_bytes_ / 4, kAheadBytes * stage_.resources.threads);
+    };
     do {
       Wait(lock, [&] { return may_go_on() || !jobs_.empty(); });
       RunJobs(lock);

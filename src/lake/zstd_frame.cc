@@ -1,5 +1,6 @@
 #include "lake/zstd_frame.h"
 
+#define ZSTD_STATIC_LINKING_ONLY  // For the name of one parameter.
 #include <zstd.h>
 
 #include <memory>
@@ -10,13 +11,24 @@ namespace tarn {
 
 size_t ZstdBound(size_t size) { return ZSTD_compressBound(size); }
 
-size_t CompressZstd(std::string_view bytes, std::span<char> out, int level, bool checksum) {
+size_t CompressZstd(std::string_view bytes, std::span<char> out, const ZstdOptions& options) {
   struct Deleter {
     void operator()(ZSTD_CCtx* context) const noexcept { ZSTD_freeCCtx(context); }
   };
   thread_local const std::unique_ptr<ZSTD_CCtx, Deleter> context(ZSTD_createCCtx());
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, checksum ? 1 : 0);
+  const auto set = [](ZSTD_cParameter name, int value) {
+    ZSTD_CCtx_setParameter(context.get(), name, value);
+  };
+  ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_and_parameters);
+  set(ZSTD_c_compressionLevel, options.level);
+  set(ZSTD_c_checksumFlag, options.checksum ? 1 : 0);
+  if (options.level == 1 && options.short_values) {
+    set(ZSTD_c_hashLog, 12);
+    set(ZSTD_c_minMatch, 7);
+    set(ZSTD_c_targetLength, 4);
+    // A target length would otherwise leave literals uncompressed.
+    set(ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+  }
   const size_t size =
       ZSTD_compress2(context.get(), out.data(), out.size(), bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw Error(ErrorKind::kIo, ZSTD_getErrorName(size));

@@ -19,15 +19,16 @@ namespace {
 
 using parquet::Encoding;
 
+constexpr int64_t kShortText = 64;  // Bytes to a value, on average.
 constexpr size_t kLongestBound = 256;
 constexpr size_t kLargestDictionary = 1 << 15;
 
 // Arrow's codec would make a new context for each page.
-std::shared_ptr<arrow::Buffer> Zstd(const arrow::Buffer& bytes, int level) {
+std::shared_ptr<arrow::Buffer> Zstd(const arrow::Buffer& bytes, const ZstdOptions& options) {
   const std::shared_ptr<arrow::Buffer> frame =
       Unwrap(arrow::AllocateBuffer(ZstdBound(bytes.size())));
-  const size_t size = CompressZstd(std::string_view(bytes), frame->mutable_span_as<char>(), level,
-                                   /*checksum=*/false);
+  const size_t size =
+      CompressZstd(std::string_view(bytes), frame->mutable_span_as<char>(), options);
   return arrow::SliceBuffer(frame, 0, static_cast<int64_t>(size));
 }
 
@@ -70,7 +71,8 @@ class ChunkWriter {
         encode(EncodeLevels(validity, rows, bytes->mutable_data())) - bytes->data();
     if (size > INT32_MAX) Check(arrow::Status::CapacityError("a page would be over 2 GB"));
     bytes = arrow::SliceBuffer(bytes, 0, size);
-    bytes = Compress(bytes);
+    bytes = Compress(
+        bytes, encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY && size < kShortText * data_.length);
     chunk_.uncompressed_bytes += pages_->WriteDataPage(parquet::DataPageV1(
         bytes, static_cast<int32_t>(rows), encoding, Encoding::RLE, Encoding::RLE, size));
     chunk_.bytes = Unwrap(out_.Tell()) - start_;
@@ -85,9 +87,11 @@ class ChunkWriter {
   }
 
  private:
-  std::shared_ptr<arrow::Buffer> Compress(const std::shared_ptr<arrow::Buffer>& bytes) {
+  std::shared_ptr<arrow::Buffer> Compress(const std::shared_ptr<arrow::Buffer>& bytes,
+                                          bool short_values) {
     if (!pages_->has_compressor()) return bytes;
-    if (compression_.codec == arrow::Compression::ZSTD) return Zstd(*bytes, compression_.level);
+    if (compression_.codec == arrow::Compression::ZSTD)
+      return Zstd(*bytes, {.level = compression_.level, .short_values = short_values});
     const std::shared_ptr<arrow::ResizableBuffer> compressed =
         Unwrap(arrow::AllocateResizableBuffer(0));
     pages_->Compress(*bytes, compressed.get());
