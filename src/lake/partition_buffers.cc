@@ -140,11 +140,12 @@ std::vector<DraftFile> PartitionBuffers::Drafts() const {
 }
 
 std::vector<DataFile> PartitionBuffers::TakeFiles() {
+  by_key_ = {};
   std::vector<DataFile> files;
+  files.reserve(partitions_.size());
   for (; !partitions_.empty(); partitions_.pop_front()) {
     std::ranges::move(partitions_.front().output.files, std::back_inserter(files));
   }
-  by_key_.clear();
   return files;
 }
 

@@ -47,8 +47,9 @@ StagedTable TableUpdate::Run() {
       if (!keeps_format_) shard.meaning.clear();
     }
     if (!keeps_format_) files.old = Unedited(Carry(shard.shard, std::move(files.old)));
+    all.reserve(all.size() + files.old.size() + files.written.size());
     std::ranges::move(files.old, std::back_inserter(all));
-    std::ranges::move(Unedited(std::move(files.written)), std::back_inserter(all));
+    for (DataFile& file : files.written) all.push_back({.file = std::move(file)});
   }
   CheckDeletions();
 
