@@ -227,6 +227,20 @@ void TableUpdate::DropDamaged(std::vector<EditedFile>& files) {
         fmt::format("'{}' was damaged; its rows were read from the source", path));
     return true;
   });
+  // Every old row is now either replaced or kept, so any position will do for a lost one.
+  Stage& stage = table_.stage();
+  for (EditedFile& old : files) {
+    std::vector<GroupPositions> groups = PositionsFromText(old.file.positions);
+    for (GroupPositions& group : groups) {
+      try {
+        ReadPackEntry(stage.positions_folder, group.entry);
+      } catch (const Error&) {
+        group = StorePositions(stage.pack, std::vector<Position>(group.rows));
+      }
+    }
+    old.file.positions = PositionsToText(groups);
+  }
+  stage.pack.Flush();
 }
 
 // Writes the rows that old files keep in the new format.

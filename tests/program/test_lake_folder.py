@@ -99,6 +99,19 @@ def test_a_damaged_file_is_found_and_a_full_sync_replaces_it(tarn, db):
     assert_mirrors(tarn, db, "events")
 
 
+def test_a_full_sync_gets_past_lost_positions_and_keeps_kept_rows(tarn, db):
+    fill_events(db, rows=10, partitions=2)
+    tarn.sync(db, "--keep-deleted", "--key", "id", "--partition-by", "k")
+    db.execute("DELETE FROM events WHERE id = 1")
+    tarn.sync()
+    shutil.rmtree(tarn.lake / ".tarn/positions")
+    db.execute("DELETE FROM events WHERE id = 2; UPDATE events SET version = 5 WHERE id = 3")
+    assert "--full" in tarn.sync(code=1).err
+    tarn.sync("--full")
+    assert tarn.query("SELECT count(*), sum(version) FROM events") == [(10, 5)]
+    tarn.run("verify")
+
+
 def test_files_follow_the_umask(tarn, db):
     fill_events(db, rows=10, partitions=2)
     tarn.sync(db, "--partition-by", "k", umask=0o027)
