@@ -67,7 +67,12 @@ class Pruner {
 
   // Those of `candidates`, which are ascending indexes of files, that may hold a matching row.
   std::vector<size_t> Keep(const Condition& condition, std::vector<size_t> candidates) {
-    if (condition.kind == Kind::kAll) {
+    // DuckDB casts all three sides to one type, so one bound can change how the other compares.
+    if (condition.kind == Kind::kBetween &&
+        !(Bound(condition.terms[0]) && Bound(condition.terms[1]))) {
+      return candidates;
+    }
+    if (condition.kind == Kind::kAll || condition.kind == Kind::kBetween) {
       for (const Condition& term : condition.terms) candidates = Keep(term, std::move(candidates));
     } else if (condition.kind == Kind::kAny) {
       std::vector<bool> kept(files_.size());
@@ -75,10 +80,8 @@ class Pruner {
         for (const size_t file : Keep(term, candidates)) kept[file] = true;
       }
       std::erase_if(candidates, [&](size_t file) { return !kept[file]; });
-    } else if (const std::optional<size_t> column = layout_->Find(condition.column)) {
-      const auto value = ReadLiteral(condition.literal, layout_->columns[*column].type);
-      if (!value) return candidates;
-      const std::vector<Range>& ranges = Ranges(*column);
+    } else if (const std::optional<Value> value = Bound(condition)) {
+      const std::vector<Range>& ranges = Ranges(*layout_->Find(condition.column));
       std::erase_if(candidates,
                     [&](size_t file) { return !ranges[file].MayHold(condition.kind, *value); });
     }
@@ -86,6 +89,12 @@ class Pruner {
   }
 
  private:
+  // What a comparison holds its column against, if it is understood.
+  std::optional<Value> Bound(const Condition& comparison) const {
+    const std::optional<size_t> column = layout_->Find(comparison.column);
+    return column ? ReadLiteral(comparison.literal, layout_->columns[*column].type) : std::nullopt;
+  }
+
   const std::vector<Range>& Ranges(size_t column) {
     std::vector<Range>& ranges = ranges_[column];
     if (!ranges.empty()) return ranges;

@@ -45,7 +45,8 @@ constexpr std::string_view kDeterministic =
     " array_contains array_extract array_length array_slice array_to_string array_value cardinality"
     " element_at flatten from_json json json_array json_array_length json_contains json_exists"
     " json_extract json_extract_string json_group_array json_group_object json_keys json_object"
-    " json_type json_valid json_value list_aggregate list_append list_apply list_avg list_concat"
+    " json_type json_valid json_value list_aggr list_aggregate list_append list_apply list_avg "
+    "list_concat"
     " list_contains list_distinct list_extract list_filter list_has_all list_has_any list_max"
     " list_min list_position list_reduce list_reverse list_slice list_sort list_sum list_transform"
     " list_unique list_value map map_entries map_extract map_keys map_values row struct_extract"
@@ -56,6 +57,9 @@ constexpr std::string_view kDeterministic =
 constexpr std::string_view kKeywords =
     " current_catalog current_date current_role current_schema current_time current_timestamp"
     " current_user localtime localtimestamp session_user user ";
+
+constexpr std::string_view kClocks =
+    " current_date current_timestamp get_current_timestamp now today ";
 
 constexpr std::string_view kSessionFunctions =
     " current_setting currval get_block_size getenv getvariable json_serialize_plan nextval"
@@ -83,6 +87,7 @@ std::vector<std::string_view> DeterministicFunctions() {
 
 bool GeneratesRows(std::string_view function) { return Lists(kGenerators, function); }
 bool IsFunctionKeyword(std::string_view word) { return Lists(kKeywords, word); }
+bool ReadsClock(std::string_view function) { return Lists(kClocks, function); }
 bool ReachesIntoSession(std::string_view function) { return Lists(kSessionFunctions, function); }
 
 }  // namespace tarn

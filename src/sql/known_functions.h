@@ -18,6 +18,9 @@ bool GeneratesRows(std::string_view function);
 // Whether a word that is written like a column may call a function, as current_date does.
 bool IsFunctionKeyword(std::string_view word);
 
+// Whether a function or keyword gives the time at which the transaction began.
+bool ReadsClock(std::string_view function);
+
 // Whether a function shows or changes the session, or takes SQL as text.
 bool ReachesIntoSession(std::string_view function);
 

@@ -7,11 +7,16 @@
 
 #include "base/text.h"
 #include "sql/file_pruning.h"
+#include "sql/known_functions.h"
 #include "sql/table_scan.h"
 #include "sql/tokens.h"
 
 namespace tarn {
 namespace {
+
+// Evaluating a formula costs as much as handing DuckDB some dozens of files.
+constexpr int64_t kFilesWorthAFormula = 16;
+constexpr int kMostFormulas = 8;
 
 // `staging.dec23` answers to that and to "staging.dec23". The first part is a schema.
 std::optional<std::pair<std::string, std::string>> SplitAtDot(const std::string& table) {
@@ -92,6 +97,17 @@ std::vector<TableVersion> LakeViews::BindPruned(SqlSession& session, const Query
     any_use.kind = Condition::Kind::kAny;
     any_use.terms.push_back(use.condition);
   }
+  const bool keywords_are_functions =
+      !shape.renames_keyword && std::ranges::none_of(tables, [&](const TableVersion& table) {
+        return std::ranges::any_of(catalog_->Layout(table).ColumnNames(),
+                                   [](const auto& name) { return ReadsClock(Lowercase(name)); });
+      });
+  for (const TableVersion& table : tables) {
+    if (keywords_are_functions && table.files >= kFilesWorthAFormula) {
+      int budget = kMostFormulas;
+      EvaluateFormulas(session, conditions[table.name], budget);
+    }
+  }
   for (const TableVersion& table : tables) Bind(session, table, conditions[table.name]);
   return tables;
 }
@@ -113,6 +129,21 @@ bool LakeViews::BindMentioned(SqlSession& session, const std::string& sql) {
     bound_.erase(table);
   }
   return bound_ != before;
+}
+
+void LakeViews::EvaluateFormulas(SqlSession& session, Condition& condition, int& budget) {
+  for (Condition& term : condition.terms) EvaluateFormulas(session, term, budget);
+  if (condition.column.empty() || !condition.literal.type.empty() || budget-- <= 0) return;
+  if (!std::exchange(holds_clock_, true)) session.Execute("BEGIN");
+  condition.literal = EvaluateFormula(session, condition.literal).value_or(Literal());
+}
+
+void LakeViews::ReleaseClock(SqlSession& session) {
+  if (!holds_clock_) return;
+  // If the query failed, this rolls back the views that were made for it.
+  session.Execute("COMMIT");
+  holds_clock_ = false;
+  for (auto& [table, version] : bound_) version.reset();
 }
 
 void LakeViews::Bind(SqlSession& session, const TableVersion& table, const Condition& condition) {

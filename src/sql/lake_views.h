@@ -31,6 +31,9 @@ class LakeViews {
   // Binds the tables of a query to the files that it may need, and returns them.
   // REQUIRES: no statement has changed the session, and `shape` has no outside input.
   std::vector<TableVersion> BindPruned(SqlSession& session, const QueryShape& shape);
+  // BindPruned may begin a transaction, so that the query sees the time that files were chosen by.
+  // This ends it. Call it before the statement after that query.
+  void ReleaseClock(SqlSession& session);
 
   // Binds, whole, each table that any statement might mean by the words in it, and brings those
   // that were bound before up to date, since the user's own views may read them. Returns whether
@@ -38,11 +41,13 @@ class LakeViews {
   bool BindMentioned(SqlSession& session, const std::string& sql);
 
  private:
+  void EvaluateFormulas(SqlSession& session, Condition& condition, int& budget);
   void Bind(SqlSession& session, const TableVersion& table, const Condition& condition);
 
   std::vector<std::string> hidden_;
   const Catalog* catalog_ = nullptr;
   int64_t snapshot_ = 0;
+  bool holds_clock_ = false;
   std::map<std::string, std::vector<DataFile>> read_ahead_;
   // For each table, the tag of its version, or nullopt if it is bound to only some files.
   std::map<std::string, std::optional<std::string>> bound_;

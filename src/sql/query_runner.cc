@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <future>
 #include <utility>
 
@@ -18,6 +19,22 @@
 
 namespace tarn {
 namespace {
+
+constexpr const char* kReadOnly = "a query cannot change the lake: change the source, then sync";
+
+// By a phrase of DuckDB's error.
+constexpr auto kHints = std::to_array<std::pair<std::string_view, const char*>>({
+    {"Out of Memory", "raise --memory, or lower --threads"},
+    {"is not an table", kReadOnly},
+    {"base table", kReadOnly},
+    {"trying to drop type Table", "`tarn drop` removes a table of the lake"},
+    {"does not support time travel", "use --at"},
+    {"Invalid unicode", "give the SQL and its parameters in UTF-8"},
+    {"cannot return this type", "cast it to JSON or VARCHAR"},
+    {"syntax error at or near \".\"",
+     "dot commands work only in the shell; use options such as --format"},
+    {"Missing Extension", "tarn has only DuckDB's built-in extensions, and reads only local files"},
+});
 
 std::string CacheRequest(const std::string& sql, const ResultStyle& style,
                          const QueryOptions& options) {
@@ -108,11 +125,15 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
   bool wrote = false;
   for (BoundStatement& statement : statements) {
     try {
+      views_.ReleaseClock(*session_);
       inputs = Admit(statement.Sql());
       wrote = Execute(statement, style, keep) || wrote;
     } catch (const Error& error) {
       Explain(error);
     }
+  }
+  if (!wrote && style.format >= Format::kParquet) {
+    throw Error(ErrorKind::kQuery, "the SQL gave no result to write").WithHint("end it in a query");
   }
   if (!wrote && style.format == Format::kJson) sink("[]\n");
   if (cached && inputs) cached->Store(*catalog_, erase_count, *inputs, answer);
@@ -222,11 +243,8 @@ void QueryRunner::Explain(const Error& error) const {
     catalog_->Table(*name, snapshot_);
   }
   if (error.kind() != ErrorKind::kQuery || !error.hint().empty()) throw error;
-  if (message.starts_with("Out of Memory")) throw Error(error).WithHint("raise --memory");
-  if (catalog_ && (message.find("is not an table") != std::string_view::npos ||
-                   message.find("is not a table") != std::string_view::npos ||
-                   message.find("base table") != std::string_view::npos)) {
-    throw Error(error).WithHint("a query cannot change the lake: change the source, then sync");
+  for (const auto& [phrase, hint] : kHints) {
+    if (message.find(phrase) != std::string_view::npos) throw Error(error).WithHint(hint);
   }
   if (catalog_ && message.find(lake_.Data()) != std::string_view::npos) {
     // The statement that DuckDB would quote is tarn's own.

@@ -1,5 +1,7 @@
 #include "sql/query_shape.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
@@ -39,9 +41,23 @@ std::optional<Literal> ReadLiteral(const Node& node) {
   if (Text(node, "class") != "CONSTANT") return std::nullopt;
   const std::string_view type = Text(Child(Child(node, "value"), "type"), "id");
   const Node& value = Child(Child(node, "value"), "value");
-  if (type == "VARCHAR" && value.is_string()) return Literal{value, "VARCHAR"};
+  if (type == "VARCHAR")
+    return Literal{std::string(Text(Child(node, "value"), "value")), "VARCHAR"};
   if (type != "INTEGER" && type != "BIGINT") return std::nullopt;
   return value.is_number_integer() ? std::optional(Literal{value.dump(), "BIGINT"}) : std::nullopt;
+}
+
+bool IsFormula(const Node& node) {
+  const std::string_view kind = Text(node, "class");
+  if (kind == "CONSTANT") return true;
+  if (kind == "CAST") return IsFormula(Child(node, "child"));
+  if (kind == "COLUMN_REF") {
+    const Node& names = Child(node, "column_names");
+    return names.size() == 1 && ReadsClock(Lowercase(names[0].get<std::string>()));
+  }
+  const std::string name = Lowercase(Text(node, "function_name"));
+  return kind == "FUNCTION" && (IsDeterministic(name) || ReadsClock(name)) &&
+         std::ranges::all_of(Child(node, "children"), IsFormula);
 }
 
 // Reads what a WHERE clause asks of one table of its FROM clause. It takes only comparisons that
@@ -56,9 +72,11 @@ struct ConditionReader {
         names.size() == 1
             ? bare_names
             : names.size() == 2 && EqualsIgnoringCase(names[0].get<std::string>(), alias);
-    std::optional<Literal> literal = ReadLiteral(right);
-    if (Text(left, "class") != "COLUMN_REF" || !ours || !literal) return {};
-    return {.kind = kind, .column = names.back(), .literal = std::move(*literal)};
+    if (Text(left, "class") != "COLUMN_REF" || !ours || !IsFormula(right)) return {};
+    const std::optional<Literal> literal = ReadLiteral(right);
+    return {.kind = kind,
+            .column = names.back(),
+            .literal = literal ? *literal : Literal{right.dump()}};
   }
 
   Condition Read(const Node& node) const {
@@ -86,10 +104,9 @@ struct ConditionReader {
         result.terms.push_back(Compare(children[0], Kind::kEqual, children[i]));
       }
     } else if (type == "COMPARE_BETWEEN") {
+      result.kind = Kind::kBetween;
       result.terms = {Compare(Child(node, "input"), Kind::kAtLeast, Child(node, "lower")),
                       Compare(Child(node, "input"), Kind::kAtMost, Child(node, "upper"))};
-      // DuckDB casts all three to one type, so one bound can change how the other compares.
-      if (result.terms[0].literal.type != result.terms[1].literal.type) return {};
     } else if (const auto* found = std::ranges::find(kComparisons, type, &Comparison::type);
                found != kComparisons.end()) {
       result.terms = {Compare(Child(node, "left"), found->kind, Child(node, "right")),
@@ -128,16 +145,19 @@ class ShapeReader {
     if (node.is_array()) {
       for (const Node& item : node) Visit(item);
     }
+    if (node.is_string() && IsFunctionKeyword(Lowercase(node.get<std::string>()))) {
+      shape_.renames_keyword = true;
+    }
     if (!node.is_object()) return;
     const size_t outer_names = with_names_.size();
     for (const Node& clause : Child(Child(node, "cte_map"), "map")) {
-      Visit(Child(clause, "value"));
+      Visit(clause);
       with_names_.push_back(Lowercase(Text(clause, "key")));
     }
     const std::string_view type = Text(node, "type");
     Note(node, type, select);
     for (const auto& [key, child] : node.items()) {
-      if (key == "cte_map") continue;
+      if (key == "cte_map" || key == "column_names" || key == "function_name") continue;
       if (type == "SELECT_NODE" && key == "from_table") {
         Visit(child, node.contains("sample") ? nullptr : &node);
       } else if (type == "JOIN" && (key == "left" || key == "right")) {
@@ -233,6 +253,25 @@ std::optional<QueryShape> ReadQueryShape(SqlSession& session, const std::string&
   const Node& statements = Child(tree, "statements");
   if (statements.size() != 1) return std::nullopt;
   return ShapeReader().Read(statements[0]);
+}
+
+std::optional<Literal> EvaluateFormula(SqlSession& session, const Literal& formula) {
+  const std::string tree =
+      R"({"error":false,"statements":[{"node":{"type":"SELECT_NODE","cte_map":{},)"
+      R"("from_table":{"type":"EMPTY"},"aggregate_handling":"STANDARD_HANDLING","select_list":[)" +
+      formula.text + "]}}]}";
+  try {
+    const std::string select =
+        session.QueryText("SELECT json_deserialize_sql(" + QuoteText(tree) + ")")[0][0].value();
+    // Without TRY, an impossible cast would end the transaction.
+    const TextRows rows = session.QueryText(fmt::format(
+        "SELECT typeof(TRY({0})), TRY({0})::VARCHAR", select.substr(select.find(' ') + 1)));
+    if (rows.size() != 1 || !rows[0][1] || rows[0][0] == "VARCHAR") return std::nullopt;
+    return Literal{*rows[0][1], *rows[0][0]};
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kQuery) throw;
+    return std::nullopt;  // If the fault is the query's, the query will say so.
+  }
 }
 
 void CheckSyntax(SqlSession& session, const std::string& sql) {

@@ -13,16 +13,17 @@ namespace tarn {
 struct Literal {
   std::string text;
   // "VARCHAR" for a text without a cast, "BIGINT" for any integer, or the type of a cast of text.
+  // Empty for a formula without columns, such as `current_date - 7`; `text` is then its tree.
   std::string type;
 };
 
 // Something that a row must satisfy to bear on a query's answer. A row that satisfies it may
 // still be filtered out.
 struct Condition {
-  enum class Kind : uint8_t { kAll, kAny, kEqual, kLess, kAtMost, kGreater, kAtLeast };
+  enum class Kind : uint8_t { kAll, kAny, kBetween, kEqual, kLess, kAtMost, kGreater, kAtLeast };
 
   Kind kind = Kind::kAll;
-  std::vector<Condition> terms;  // Of kAll and kAny. So the default lets every row pass.
+  std::vector<Condition> terms;  // Of the first three. So the default lets every row pass.
   std::string column;            // Of the comparisons. It may be some other table's.
   Literal literal;
 };
@@ -41,10 +42,15 @@ struct QueryShape {
   // In lower case. Keywords that act as functions, such as current_date, are among them.
   std::vector<std::string> functions;
   bool samples = false;
+  bool renames_keyword = false;  // It gives something a name such as current_date.
 };
 
 // Nullopt unless `sql` is one query. It runs nothing.
 std::optional<QueryShape> ReadQueryShape(SqlSession& session, const std::string& sql);
+
+// The value of a formula, if it is an integer, a date or a time. Within a transaction the clock
+// stands still, so a query there sees the same value.
+std::optional<Literal> EvaluateFormula(SqlSession& session, const Literal& formula);
 
 // Throws kQuery if DuckDB cannot parse `sql`. It runs nothing.
 void CheckSyntax(SqlSession& session, const std::string& sql);

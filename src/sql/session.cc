@@ -64,8 +64,17 @@ struct SqlSession::Engine {
 
   [[noreturn]] void Fail(const char* message) const {
     if (watchdog) watchdog->ThrowIfDue();
-    throw Error(ErrorKind::kQuery,
-                std::string(Trim(message != nullptr ? message : "DuckDB cannot return this type")));
+    std::string_view text = Trim(message != nullptr ? message : "DuckDB cannot return this type");
+    // When one of DuckDB's threads fails, the reader of the rows may hear of it only indirectly.
+    constexpr std::string_view kWrapper = "closed pending query result\nError: ";
+    if (const size_t start = text.find(kWrapper); start != std::string_view::npos) {
+      text.remove_prefix(start + kWrapper.size());
+    }
+    if (text.starts_with("INTERRUPT Error")) {
+      throw Error(ErrorKind::kQuery, "the query failed, and DuckDB lost the reason")
+          .WithHint("run it with --threads 1 to see the reason");
+    }
+    throw Error(ErrorKind::kQuery, std::string(text));
   }
 
   void Prepare(Statement& statement, const std::string& sql) {

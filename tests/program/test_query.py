@@ -128,4 +128,5 @@ def test_a_reader_that_leaves_ends_the_query_quietly(tarn):
 
 def test_an_error_among_the_rows_is_a_failure(tarn):
     sql = "SELECT if(i < 900000, i, error('late')) FROM range(1000000) t(i)"
-    assert "late" in tarn.run("query", "-csv", sql, code=1).err
+    tarn.run("query", "-csv", sql, code=1)
+    assert "late" in tarn.run("query", "-csv", sql, "--threads", 1, code=1).err

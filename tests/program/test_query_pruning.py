@@ -94,6 +94,8 @@ def test_random_conditions_give_the_answers_of_a_full_scan(tarn, lake):
         "id BETWEEN 40 AND 99",
         "n > 34 OR id IN (42, 48, 54)",
         "t.id > $least",
+        "day BETWEEN '2026-01-03' AND current_date + 36500",
+        "seen > TIMESTAMPTZ '2026-01-03' - INTERVAL 1 SECOND",
     ],
 )
 def test_files_that_cannot_match_are_never_opened(tarn, lake, where):
@@ -109,6 +111,18 @@ def test_only_the_tables_that_a_query_names_are_opened(tarn, db, lake):
     for file in (tarn.lake / ".tarn/data/word").iterdir():
         file.unlink()
     assert tarn.query("SELECT count(word) FROM t") == [(60,)]
+
+
+def test_a_column_may_be_named_like_the_clock(tarn, lake):
+    sql = """SELECT count(*) FROM t, (SELECT DATE '2026-01-01' AS "current_date")
+             WHERE day = current_date"""
+    assert tarn.query(sql) == [(20,)]
+
+
+def test_a_formula_that_fails_does_so_only_where_it_is_needed(tarn, lake):
+    assert tarn.query("SELECT count(*) FROM t WHERE true OR n > ('x' || 'y')::INT") == [(60,)]
+    sql = "SELECT count(*) FROM t WHERE n > ('x' || 'y')::INT"
+    assert "'xy'" in tarn.run("query", sql, code=1).err
 
 
 def test_a_setting_that_changes_comparisons_is_obeyed(tarn, lake):

@@ -71,6 +71,13 @@ def test_each_statement_sees_the_latest_sync(shell, tarn, db):
     assert " 70 │" in shell.type("FROM total;\n")
 
 
+def test_a_failed_query_leaves_no_transaction_open(shell, tarn, db):
+    tarn.sync(db, "--partition-by", "id")
+    assert "oops" in shell.type("SELECT error('oops') FROM events WHERE id > 2 * 45;\n")
+    assert "rror" not in shell.type("BEGIN;\n")
+    assert " 100 │" in shell.type("SELECT count(*) FROM events;\n")
+
+
 def test_tab_completes_and_history_is_kept(shell, tarn):
     assert " 0 │" in shell.type("sel\t max(ver\t) FROM eve\t;\n")
     second = Shell(tarn)

@@ -40,7 +40,7 @@ TEST_P(TableScanTest, KeepsAwkwardKeysApart) {
   const TableLayout layout = {.columns = {{"k", {TypeId::kText}}, {"id", {TypeId::kInt64}}},
                               .partition_keys = {0}};
   const std::vector<std::optional<std::string>> keys = {
-      std::nullopt, "",    "NULL", "__HIVE_DEFAULT_PARTITION__", "007", "a/b", "a%2Fb",
+      std::nullopt, "",    "NULL",  "__HIVE_DEFAULT_PARTITION__", "007", "a/b", "a%2Fb",
       "x=y",        "a+b", "東京 ", std::string("a\0b", 3)};
   TextRows expected;
   for (const auto& key : keys) {
