@@ -35,7 +35,7 @@ constexpr std::string_view kDeterministic =
     " string_split string_split_regex string_to_array strip_accents strlen strpos substr substring"
     " suffix to_base64 to_hex translate trim ucase unhex unicode upper url_decode url_encode"
     // Dates and times. With one argument, age() reads the clock.
-    " century date date_add date_diff date_part date_sub date_trunc datediff datepart datesub"
+    " century date_add date_diff date_part date_sub date_trunc datediff datepart datesub"
     " datetrunc day dayname dayofmonth dayofweek dayofyear decade epoch epoch_ms epoch_ns epoch_us"
     " hour isodow isoyear last_day make_date make_time make_timestamp make_timestamptz microsecond"
     " millisecond minute month monthname quarter second strftime strptime time_bucket timezone"

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <future>
 #include <utility>
 
@@ -13,28 +12,13 @@
 #include "sql/icu_warm_up.h"
 #include "sql/known_functions.h"
 #include "sql/pipe_input.h"
+#include "sql/query_errors.h"
 #include "sql/result_cache.h"
 #include "sql/tokens.h"
 #include "sql/write_guard.h"
 
 namespace tarn {
 namespace {
-
-constexpr const char* kReadOnly = "a query cannot change the lake: change the source, then sync";
-
-// By a phrase of DuckDB's error.
-constexpr auto kHints = std::to_array<std::pair<std::string_view, const char*>>({
-    {"Out of Memory", "raise --memory, or lower --threads"},
-    {"is not an table", kReadOnly},
-    {"base table", kReadOnly},
-    {"trying to drop type Table", "`tarn drop` removes a table of the lake"},
-    {"does not support time travel", "use --at"},
-    {"Invalid unicode", "give the SQL and its parameters in UTF-8"},
-    {"cannot return this type", "cast it to JSON or VARCHAR"},
-    {"syntax error at or near \".\"",
-     "dot commands work only in the shell; use options such as --format"},
-    {"Missing Extension", "tarn has only DuckDB's built-in extensions, and reads only local files"},
-});
 
 std::string CacheRequest(const std::string& sql, const ResultStyle& style,
                          const QueryOptions& options) {
@@ -65,14 +49,6 @@ void AttachDatabase(SqlSession& session, const QueryOptions& options) {
                               QuoteText(options.database), QuoteName(name),
                               options.read_only_database ? ", READ_ONLY" : "",
                               QuoteText(QuoteName(name) + ".main,memory.main")));
-}
-
-// The table that an error of DuckDB's says is missing.
-std::optional<std::string> MissingTable(std::string_view message) {
-  constexpr std::string_view kOpening = "Catalog Error: Table with name ";
-  const size_t end = message.find(" does not exist");
-  if (!message.starts_with(kOpening) || end == std::string_view::npos) return std::nullopt;
-  return Unquote(message.substr(kOpening.size(), end - kOpening.size()));
 }
 
 }  // namespace
@@ -129,7 +105,11 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
       inputs = Admit(statement.Sql());
       wrote = Execute(statement, style, keep) || wrote;
     } catch (const Error& error) {
-      Explain(error);
+      const bool only_lake = options_.database.empty() && options_.borrowed.sources().empty();
+      if (const auto table = MissingTable(error.what()); table && only_lake) {
+        RefuseUnknownTable(*table);
+      }
+      throw WithAdvice(error, lake_);
     }
   }
   if (!wrote && style.format >= Format::kParquet) {
@@ -198,13 +178,23 @@ void QueryRunner::CheckSafe(const std::string& sql, const std::optional<QuerySha
     if (catalog_ && views_.Resolve(use)) continue;
     const std::string name = Join(use.name, ".");
     try {
-      Catalog::Open(lake_)->Table(name, snapshot_);
+      RefuseUnknownTable(name);
     } catch (Error& error) {
       error.AddContext("--safe reads only the lake's tables");
       throw;
     }
     throw Unsafe(fmt::format("the table '{}'", name));
   }
+}
+
+// DuckDB knows only the tables that were bound, so its own suggestions would mislead.
+void QueryRunner::RefuseUnknownTable(const std::string& name) const {
+  if (!catalog_) {
+    throw Error(ErrorKind::kQuery,
+                fmt::format("there is no table '{}', and no lake at '{}'", name, lake_.root()))
+        .WithHint("name a lake with --lake, or make one with `tarn sync app.db`");
+  }
+  catalog_->Table(name, snapshot_);
 }
 
 bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
@@ -228,31 +218,6 @@ bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
       }
     }
   }
-}
-
-// DuckDB knows only the tables that were bound, so its own suggestions would mislead.
-void QueryRunner::Explain(const Error& error) const {
-  const std::string_view message = error.what();
-  if (const auto name = MissingTable(message)) {
-    if (!options_.database.empty() || !options_.borrowed.sources().empty()) throw error;
-    if (!catalog_) {
-      throw Error(ErrorKind::kQuery,
-                  fmt::format("there is no table '{}', and no lake at '{}'", *name, lake_.root()))
-          .WithHint("name a lake with --lake, or make one with `tarn sync app.db`");
-    }
-    catalog_->Table(*name, snapshot_);
-  }
-  if (error.kind() != ErrorKind::kQuery || !error.hint().empty()) throw error;
-  for (const auto& [phrase, hint] : kHints) {
-    if (message.find(phrase) != std::string_view::npos) throw Error(error).WithHint(hint);
-  }
-  if (catalog_ && message.find(lake_.Data()) != std::string_view::npos) {
-    // The statement that DuckDB would quote is tarn's own.
-    throw Error(ErrorKind::kLake, std::string(message.substr(0, message.find("\n\nLINE"))))
-        .WithHint(
-            "`tarn verify` checks the lake's files, and `tarn sync --full` writes them again");
-  }
-  throw error;
 }
 
 }  // namespace tarn

@@ -51,7 +51,7 @@ class QueryRunner {
   std::optional<std::vector<TableVersion>> Admit(const std::string& sql);
   void CheckSafe(const std::string& sql, const std::optional<QueryShape>& shape);
   bool Execute(BoundStatement& statement, const ResultStyle& style, const ByteSink& sink);
-  [[noreturn]] void Explain(const Error& error) const;
+  void RefuseUnknownTable(const std::string& name) const;
 
   LakePaths lake_;
   QueryOptions options_;

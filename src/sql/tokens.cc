@@ -31,7 +31,8 @@ size_t QuotedLength(std::string_view sql, bool backslashes) {
     if (backslashes && sql[i] == '\\') {
       ++i;
     } else if (sql[i] == sql[0]) {
-      if (++i == sql.size() || sql[i] != sql[0]) return i;
+      ++i;
+      if (i == sql.size() || sql[i] != sql[0]) return i;
     }
   }
   return kNone;

@@ -84,7 +84,7 @@ int RunQueryFrom(const Invocation& invocation) {
         if (other.kind() != ErrorKind::kUsage) throw;
       }
       error.AddContext("--from " + source);
-      throw error;
+      throw;
     }
   };
   std::vector<std::string> sources;

@@ -39,9 +39,9 @@ void WriteParquet(SqlSession& session, const std::string& query, const ByteSink&
   const File file = File::Open(path, O_RDONLY);
   FileSystem().RemoveFile(path);
   std::string buffer(size_t{1} << 20, '\0');
-  for (int64_t offset = 0; const size_t size = file.ReadAt(offset, buffer); offset += size) {
+  for (int64_t offset = 0; offset < file.Size(); offset += std::ssize(buffer)) {
     ThrowIfInterrupted();
-    sink(std::string_view(buffer).substr(0, size));
+    sink(std::string_view(buffer).substr(0, file.ReadAt(offset, buffer)));
   }
 }
 
