@@ -19,8 +19,8 @@ find_package(Threads REQUIRED)
 find_path(TARN_DEPS_INCLUDE parquet/metadata.h REQUIRED)
 include_directories(SYSTEM ${TARN_DEPS_INCLUDE})
 include_directories(src)
-foreach(library IN ITEMS arrow parquet pq sqlite3 zstd)
-  find_library(TARN_${library} ${library} REQUIRED)
+foreach(library IN ITEMS arrow crypto mariadb parquet pq sqlite3 ssl z zstd)
+  find_library(TARN_${library} ${library} PATH_SUFFIXES ${library} REQUIRED)
 endforeach()
 
 # Makes the library tarn_<name> from every source file in the calling folder and below.

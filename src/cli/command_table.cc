@@ -42,7 +42,7 @@ const OptionSpec kPasswordFile = {"password_file", kValue, kRemembered, "PATH",
 
 CommandSpec SyncCommand() {
   return {"sync", "[SOURCE...]", "Make tables in the lake equal to their source",
-      "A SOURCE is a SQLite file, or a URL such as postgresql://user@host/database.\n"
+      "A SOURCE is a SQLite file, postgresql://user@host/database or mysql://user@host/database.\n"
       "A {name} in a path stands for many shards of one table.\n"
       "The lake remembers each table's source and options, so a bare `tarn sync` repeats all that\n"
       "the lake and tarn.toml know. An option left out keeps its value; '' clears it.",

@@ -1,1 +1,1 @@
-tarn_library(connectors tarn_lake ${TARN_pq})
+tarn_library(connectors tarn_lake ${TARN_pq} ${TARN_mariadb} ${TARN_ssl} ${TARN_crypto} ${TARN_z})

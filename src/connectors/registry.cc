@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "connectors/mysql/mysql_source.h"
 #include "connectors/postgres/postgres_source.h"
 #include "connectors/sqlite/sqlite_source.h"
 #include "connectors/url.h"
@@ -27,6 +28,7 @@ const std::vector<System>& Systems() {
   // NOLINTBEGIN(modernize-use-designated-initializers): rows of a table.
   static const std::vector<System> systems = {
       {"postgresql", "postgres", postgres::OpenDatabase},
+      {"mysql", "mariadb", mysql::OpenDatabase},
   };
   // NOLINTEND(modernize-use-designated-initializers)
   return systems;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "connectors/range_parts.h"
 #include "lake/draft.h"
 #include "lake/rewrite.h"
 

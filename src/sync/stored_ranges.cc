@@ -76,21 +76,6 @@ std::vector<std::string> StoredRanges::Store(PackWriter& pack, std::span<const R
   return entries;
 }
 
-std::vector<Range> JoinParts(std::vector<Range> parts) {
-  const auto first = [](const Range& range) { return range.positions.first; };
-  if (!std::ranges::is_sorted(parts, {}, first)) std::ranges::stable_sort(parts, {}, first);
-  size_t count = 0;
-  for (const Range& part : parts) {
-    if (count > 0 && parts[count - 1].positions == part.positions) {
-      parts[count - 1].fingerprint += part.fingerprint;
-    } else {
-      parts[count++] = part;
-    }
-  }
-  parts.resize(count);
-  return parts;
-}
-
 std::vector<Range> RangesNotIn(std::span<const Range> ranges, std::span<const Range> others) {
   std::vector<Range> different;
   std::ranges::set_difference(ranges, others, std::back_inserter(different), {}, Order, Order);

@@ -31,9 +31,6 @@ class StoredRanges {
 std::string EncodeRanges(std::span<const Range> ranges);
 void DecodeRanges(std::string_view record, std::vector<Range>& ranges);
 
-// Sorts what TableReader::Read returned, and adds up the parts of each range.
-std::vector<Range> JoinParts(std::vector<Range> parts);
-
 // The ranges that `others` do not hold with the same fingerprint. Both are sorted.
 std::vector<Range> RangesNotIn(std::span<const Range> ranges, std::span<const Range> others);
 

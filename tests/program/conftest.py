@@ -2,6 +2,7 @@ import pytest
 
 from harness import servers
 from harness.databases import SqliteDatabase
+from harness.mysql import MariadbDatabase, MysqlDatabase
 from harness.program import Tarn
 
 
@@ -29,3 +30,11 @@ def db(tmp_path):
     database = SqliteDatabase(tmp_path, "app")
     yield database
     database.close()
+
+
+@pytest.fixture(params=[MysqlDatabase, MariadbDatabase], ids=["mysql", "mariadb"])
+def my(request, tmp_path):
+    """An empty database of MySQL, and then one of MariaDB."""
+    database = request.param(tmp_path, "app")
+    yield database
+    database.destroy()

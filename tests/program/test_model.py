@@ -1,6 +1,6 @@
 """The model test. A seed fixes every choice, though not where in a run a kill lands.
 
-For a long run: ./dev test tests/program/test_model.py --seed 1000 --seconds 3600 -s
+For a long run: ./dev test tests/program/test_model.py -k sqlite --seed 1000 --seconds 3600 -s
 """
 
 import contextlib
@@ -11,20 +11,25 @@ import time
 from harness.model import Model
 from harness.program import Tarn
 
-QUICK_SEEDS = range(1, 9)
+QUICK_SEEDS = {"sqlite": range(1, 9), "mysql": range(1, 3), "mariadb": range(3, 5)}
 ROUNDS = 20
 
 
 def pytest_generate_tests(metafunc):
     seed, seconds = (metafunc.config.getoption(name) for name in ("seed", "seconds"))
-    seeds = QUICK_SEEDS if seed is None and seconds is None else [seed or 0]
-    metafunc.parametrize(("first_seed", "seconds"), [(each, seconds or 0) for each in seeds])
+    is_quick = seed is None and seconds is None
+    stories = [
+        (system, first_seed, seconds or 0)
+        for system, quick_seeds in QUICK_SEEDS.items()
+        for first_seed in (quick_seeds if is_quick else [seed or 0])
+    ]
+    metafunc.parametrize(("system", "first_seed", "seconds"), stories)
 
 
-def play_story(folder, seed):
+def play_story(folder, seed, system):
     folder.mkdir()
     tarn = Tarn(folder)
-    with contextlib.closing(Model(tarn, seed)) as model:
+    with contextlib.closing(Model(tarn, seed, system)) as model:
         try:
             model.play(ROUNDS)
         except Exception as error:
@@ -36,11 +41,11 @@ def play_story(folder, seed):
     return sum(line.endswith("exit code -9") for line in model.log)
 
 
-def test_lake_follows_the_model(tmp_path, first_seed, seconds):
+def test_lake_follows_the_model(tmp_path, system, first_seed, seconds):
     deadline = time.monotonic() + seconds
     kills = 0
     for stories, seed in enumerate(itertools.count(first_seed), start=1):
-        kills += play_story(tmp_path / f"seed{seed}", seed)
+        kills += play_story(tmp_path / f"seed{seed}", seed, system)
         print(f"seed {seed} passed: {stories * ROUNDS} rounds and {kills} kills so far", flush=True)
         if time.monotonic() >= deadline:
             break

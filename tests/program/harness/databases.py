@@ -2,6 +2,8 @@
 
 import sqlite3
 
+from harness.mysql import MariadbDatabase, MysqlDatabase
+
 
 class SqliteDatabase:
     """A database file, and one connection that commits each statement."""
@@ -47,4 +49,4 @@ class SqliteDatabase:
         self.path.unlink()
 
 
-SYSTEMS = {"sqlite": SqliteDatabase}
+SYSTEMS = {"sqlite": SqliteDatabase, "mysql": MysqlDatabase, "mariadb": MariadbDatabase}

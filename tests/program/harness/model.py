@@ -5,8 +5,8 @@ import time
 
 import pyarrow as pa
 
-from harness.databases import SqliteDatabase
-from harness.random_source import SHAPES, RandomSource
+from harness.databases import SYSTEMS
+from harness.random_source import RANDOM_SOURCES
 from harness.readers import assert_lake_holds, tarn_rows
 from harness.rows import Rows, assert_same
 
@@ -21,15 +21,16 @@ def as_rows(state):
 class Model:
     """A state is a table's column names and its rows as dicts. `state` is the lake's."""
 
-    def __init__(self, tarn, seed):
+    def __init__(self, tarn, seed, system):
         self.tarn = tarn
         self.random = random.Random(seed)
-        shape = self.random.choice(list(SHAPES))
-        self.sites = self.random.choice([["a"], ["a"], ["a", "b"]])
+        source_class = RANDOM_SOURCES[system]
+        shape = self.random.choice(list(source_class.SHAPES))
+        self.sites = self.random.choice([["a"], ["a"], ["a", "b"]]) if system == "sqlite" else ["a"]
         self.keeps_deleted = shape != "no key" and self.random.random() < 0.35
         self.partitioning = self.random.choice(PARTITIONINGS)
         self.sources = {
-            site: RandomSource(SqliteDatabase(tarn.folder, site), shape, self.random)
+            site: source_class(SYSTEMS[system](tarn.folder, site), shape, self.random)
             for site in self.sites
         }
         self.state = ([], [])
@@ -42,7 +43,7 @@ class Model:
             source.database.close()
 
     def play(self, rounds):
-        address = "{site}.db" if len(self.sites) > 1 else "a.db"
+        address = "{site}.db" if len(self.sites) > 1 else self.sources["a"].database.address
         keeping = ["--keep-deleted", "--key", "id"] if self.keeps_deleted else []
         self.sync(address, "--partition-by", self.partitioning, *keeping)
         actions = {
@@ -83,7 +84,7 @@ class Model:
             names, rows = source.database.select(f"SELECT *{extras} FROM t")
             records += [dict(zip(names, row, strict=True)) for row in rows]
         if self.keeps_deleted:
-            kept = [r | {"day": r["seen"] and r["seen"][:10]} for r in self.state[1]]
+            kept = [r | {"day": r["seen"] and str(r["seen"])[:10]} for r in self.state[1]]
             records = list({(r.get("site"), r["id"]): r for r in kept + records}.values())
         return names, records
 

@@ -1,21 +1,18 @@
-"""A SQLite table that changes at random, for the model test."""
+"""A table that changes at random, for the model test, in the SQL of each system."""
 
 import datetime
 import itertools
+from typing import ClassVar
 
-COLUMNS = "k TEXT, seen DATETIME, n INTEGER, big INTEGER, x REAL, body TEXT, raw BLOB"
-SHAPES = {
-    "no key": f"(id INTEGER, {COLUMNS})",
-    "rowid key": f"(id INTEGER PRIMARY KEY, {COLUMNS})",
-    "indexed key": f"(id INT PRIMARY KEY, {COLUMNS})",
-    "without rowid": f"(id INTEGER PRIMARY KEY, {COLUMNS}) WITHOUT ROWID",
-}
 PARTITION_VALUES = ["north", "south", "North", "a/b", "東京", "", "NULL", None]
 FIRST_DAY = datetime.datetime(2026, 1, 1)
 
 
 class RandomSource:
-    """Owns the table `t` of a database. Each public change is one transaction."""
+    """Owns the table `t` of a database. Each public change is one transaction.
+
+    A subclass has SHAPES, and the methods whose SQL differs among systems.
+    """
 
     def __init__(self, database, shape, random):
         self.database = database
@@ -23,13 +20,7 @@ class RandomSource:
         self.ids = itertools.count(1)
         self.column_names = (f"added{n}" for n in itertools.count())
         self.added_columns = []
-        database.execute(f"""
-            PRAGMA page_size = {random.choice([512, 1024, 4096, 65536])};
-            PRAGMA auto_vacuum = {random.choice(["NONE", "NONE", "FULL"])};
-            PRAGMA journal_mode = {random.choice(["WAL", "DELETE"])};
-            PRAGMA wal_autocheckpoint = {random.choice([0, 10, 1000])};
-            CREATE TABLE t {SHAPES[shape]};
-        """)
+        self._create(self.SHAPES[shape])
         self._write_rows(itertools.islice(self.ids, random.choice([1, 50, 1000, 5000])))
 
     def change_rows(self):
@@ -67,9 +58,6 @@ class RandomSource:
             self.added_columns.append(next(self.column_names))
             self._run(f"ALTER TABLE t RENAME COLUMN {old} TO {self.added_columns[-1]}")
 
-    def _run(self, sql, *parameters):
-        return self.database.connection.execute(sql, parameters).fetchall()
-
     def _value(self, column):
         random = self.random
         if random.random() < 0.1:
@@ -104,7 +92,7 @@ class RandomSource:
         first = self._known_id()
         return self.random.choice(
             [
-                f"id = (SELECT min(id) FROM t WHERE id >= {first})",
+                f"id = (SELECT m FROM (SELECT min(id) AS m FROM t WHERE id >= {first}) AS x)",
                 f"id BETWEEN {first} AND {first + self.random.choice([3, 40, 400])}",
                 f"id % {self.random.choice([7, 20, 300])} = {first % 7}",
             ]
@@ -124,9 +112,6 @@ class RandomSource:
         column = self.random.choice(["k", "seen"])
         self._run(f"UPDATE t SET {column} = ? WHERE {self._some_rows()}", self._value(column))
 
-    def _rekey(self):
-        self._run(f"UPDATE OR REPLACE t SET id = -id WHERE {self._some_rows()}")
-
     def _duplicate(self):
         """Makes twins where there is no key, and otherwise moves rows or does nothing."""
         self._run(f"REPLACE INTO t SELECT * FROM t WHERE {self._some_rows()}")
@@ -135,16 +120,75 @@ class RandomSource:
         self._run(f"DELETE FROM t WHERE {self._some_rows()}")
 
     def _prune(self):
-        self._run("DELETE FROM t WHERE k IS ? OR id < ?", self._value("k"), self._known_id() // 4)
-
-    def _widen(self):
-        self._run(f"UPDATE t SET n = 0.5 WHERE {self._some_rows()}")
+        some = self._value("k"), self._known_id() // 4
+        self._run("DELETE FROM t WHERE coalesce(k, '-') = coalesce(?, '-') OR id < ?", *some)
 
     def _empty(self):
         self._run("DELETE FROM t")
+
+
+class RandomSqlite(RandomSource):
+    COLUMNS = "k TEXT, seen DATETIME, n INTEGER, big INTEGER, x REAL, body TEXT, raw BLOB"
+    SHAPES: ClassVar = {
+        "no key": f"(id INTEGER, {COLUMNS})",
+        "rowid key": f"(id INTEGER PRIMARY KEY, {COLUMNS})",
+        "indexed key": f"(id INT PRIMARY KEY, {COLUMNS})",
+        "without rowid": f"(id INTEGER PRIMARY KEY, {COLUMNS}) WITHOUT ROWID",
+    }
+
+    def _create(self, shape):
+        random = self.random
+        self.database.execute(f"""
+            PRAGMA page_size = {random.choice([512, 1024, 4096, 65536])};
+            PRAGMA auto_vacuum = {random.choice(["NONE", "NONE", "FULL"])};
+            PRAGMA journal_mode = {random.choice(["WAL", "DELETE"])};
+            PRAGMA wal_autocheckpoint = {random.choice([0, 10, 1000])};
+            CREATE TABLE t {shape};
+        """)
+
+    def _run(self, sql, *parameters):
+        self.database.connection.execute(sql, parameters).fetchall()
+
+    def _rekey(self):
+        self._run(f"UPDATE OR REPLACE t SET id = -id WHERE {self._some_rows()}")
+
+    def _widen(self):
+        self._run(f"UPDATE t SET n = 0.5 WHERE {self._some_rows()}")
 
     def _vacuum(self):
         self._run("VACUUM")
 
     def _checkpoint(self):
         self._run("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+class RandomMysql(RandomSource):
+    COLUMNS = "k TEXT, seen DATETIME, n INT, big BIGINT, x DOUBLE, body MEDIUMTEXT, raw BLOB"
+    SHAPES: ClassVar = {
+        "no key": f"(id INT, {COLUMNS})",
+        "integer key": f"(id INT PRIMARY KEY, {COLUMNS})",
+        "text key": f"(id VARCHAR(12) PRIMARY KEY, {COLUMNS})",
+        "partitioned": f"(id INT, {COLUMNS}, PRIMARY KEY (id DESC)) PARTITION BY KEY () PARTITIONS 3",
+    }
+
+    def _create(self, shape):
+        self.database.execute(f"CREATE TABLE t {shape}")
+
+    def _run(self, sql, *parameters):
+        sql = sql.replace("%", "%%").replace("?", "%s")
+        self.database.connection.cursor().execute(sql, parameters)
+
+    def _rekey(self):
+        self._run(f"UPDATE IGNORE t SET id = -id WHERE {self._some_rows()}")
+
+    def _widen(self):
+        self._run("ALTER TABLE t MODIFY n BIGINT")
+
+    def _vacuum(self):
+        self._run("OPTIMIZE TABLE t")
+
+    def _checkpoint(self):
+        self._run("FLUSH TABLES t")
+
+
+RANDOM_SOURCES = {"sqlite": RandomSqlite, "mysql": RandomMysql, "mariadb": RandomMysql}

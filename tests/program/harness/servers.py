@@ -74,17 +74,46 @@ def install(name):
     return (ROOT / ".deps" / name).resolve()
 
 
+def unpack(name):
+    """Unpacks the packages of tools/environments/NAME.debs, with those that they need and the
+    system lacks. It needs no root, and changes nothing outside .deps."""
+    listing = (ROOT / f"tools/environments/{name}.debs").read_text()
+    packages = [line for line in listing.splitlines() if not line.startswith("#")]
+    prefix = (ROOT / ".deps").resolve() / name
+    with locked(prefix.with_name(f"{name}.lock")), tempfile.TemporaryDirectory() as scratch:
+        if not (prefix / ".installed").exists():
+            assert shutil.which("apt-get"), f"these tests take {name} from Debian or Ubuntu"
+            apt = ["apt-get", "-qq", "-oDebug::NoLocking=1", "-oAPT::Sandbox::User=root"]
+            apt += [
+                f"-oDir::{part}={scratch}" for part in ("State::Lists", "Cache", "Cache::archives")
+            ]
+            subprocess.run([*apt, "update"], check=True)
+            only = ["--download-only", "--reinstall", "--no-install-recommends"]
+            subprocess.run([*apt, "install", *only, *packages], check=True)
+            for archive in Path(scratch).glob("*.deb"):
+                subprocess.run(["dpkg", "--extract", archive, prefix], check=True)
+            (prefix / ".installed").touch()
+    return prefix
+
+
 @functools.cache
-def programs(name):
+def programs(name, get=install):
     """Installs tools/environments/NAME.yml, and gives its prefix where servers can reach it."""
 
     def reachable():
-        prefix = install(name)
+        prefix = get(name)
         if subprocess.run(["test", "-r", prefix], **AS_SERVER).returncode == 0:
             return prefix
         return shutil.copytree(prefix, session_folder() / name, symlinks=True)
 
     return Path(once(f"programs-{name}", reachable))
+
+
+def debian_command(name, path):
+    """The start of a command that runs a program of NAME.debs, such as usr/sbin/x."""
+    prefix = programs(name, unpack)
+    libraries = ":".join(map(str, prefix.glob("**/lib/*-linux-gnu")))
+    return ["env", f"LD_LIBRARY_PATH={libraries}", prefix / path]
 
 
 @functools.cache

@@ -1,0 +1,219 @@
+#include "connectors/mysql/mysql_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "connectors/mysql/checksums.h"
+#include "connectors/mysql/slice_decoder.h"
+
+namespace tarn::mysql {
+namespace {
+
+// Raise it when the same rows would give other values or other checksums.
+constexpr int kReaderVersion = 1;
+constexpr int64_t kSliceBytes = 6 << 20;
+// The optimizer gives up on an index past some thousands of ranges.
+constexpr size_t kMostSpansInSlice = 64;
+// Both ways to checksum are tried only on a table of which the try is a small part.
+constexpr size_t kTriesInTable = 32;
+// What a thread keeps to itself so as to pass a shared connection on sooner.
+constexpr size_t kMostHeldBatches = 12;
+
+class Reader final : public TableReader {
+ public:
+  Reader(ConnectionPool& pool, ReadRequest request, int threads)
+      : request_(std::move(request)),
+        checksums_(pool.settings().checksums),
+        snapshot_(pool, request_, threads),
+        relation_(snapshot_.relation()),
+        decoders_(threads) {
+    for (const ColumnPlan& plan : relation_.columns) columns_.push_back(plan.column);
+  }
+
+  const std::vector<SourceColumn>& columns() const override { return columns_; }
+  PrimaryKey primary_key() const override { return {.columns = relation_.primary_key}; }
+
+  // Checksums cover the values themselves, so little else bears on them.
+  std::string Meaning() const override {
+    std::string meaning = fmt::format("mysql {} {} {:?} {:?}", kReaderVersion, relation_.steady,
+                                      relation_.Select(""), request_.timezone);
+    for (const auto& [name, type] : request_.types) meaning += fmt::format("{:?}={:?}", name, type);
+    return meaning;
+  }
+
+  // A table's UPDATE_TIME is in whole seconds, and misses cascades and restarts.
+  std::optional<std::string> Stamp() override { return std::nullopt; }
+
+  std::optional<std::vector<Range>> Fingerprint(std::span<const Range> /*previous*/) override {
+    if (!relation_.steady) return std::nullopt;
+    const std::span<const Span> spans = Spans();
+    const size_t wave = snapshot_.connections().size();
+    sums_.clear();
+    if (checksums_ == Checksums::kAuto && spans.size() >= kTriesInTable * wave) {
+      const double on_server = Sum(spans.first(wave), SumOnServer);
+      const double by_reading = Sum(spans.subspan(wave, wave), SumByReading);
+      // Reading must win clearly, as it also loads the network.
+      Sum(spans.subspan(2 * wave), 1.5 * by_reading < on_server ? SumByReading : SumOnServer);
+    } else {
+      Sum(spans, checksums_ == Checksums::kClient ? SumByReading : SumOnServer);
+    }
+    return RangesOf(sums_);
+  }
+
+  std::vector<Slice> Plan() override {
+    std::vector<Share> shares;
+    for (const Span& span : Spans()) {
+      shares.push_back({.conditions = {Within(relation_, span)},
+                        .bytes = relation_.bytes_estimate / std::ssize(spans_)});
+    }
+    return Adopt(std::move(shares));
+  }
+
+  std::vector<Slice> Plan(std::span<const Range> ranges) override {
+    const auto is_wanted = [&](size_t i) {
+      return i < sums_.size() && std::ranges::binary_search(
+                                     ranges, sums_[i].start.position, {},
+                                     [](const Range& range) { return range.positions.first; });
+    };
+    std::vector<Share> shares;
+    for (size_t i = 0; i < sums_.size();) {
+      if (!is_wanted(i)) {
+        ++i;
+        continue;
+      }
+      if (shares.empty() || shares.back().bytes >= kSliceBytes ||
+          shares.back().conditions.size() == kMostSpansInSlice) {
+        shares.emplace_back();
+      }
+      Share& share = shares.back();
+      const Boundary& from = sums_[i].start;
+      while (is_wanted(i) && share.bytes < kSliceBytes) share.bytes += sums_[i++].rows * RowBytes();
+      share.conditions.push_back(
+          Within(relation_, {from, i < sums_.size() ? sums_[i].start : Boundary()}));
+    }
+    return Adopt(std::move(shares));
+  }
+
+  std::vector<Range> Read(const Slice& slice, int worker,
+                          const std::function<void(SourceBatch)>& sink) override {
+    // The sink may take long, and other threads may be waiting for this connection.
+    const size_t most_held =
+        snapshot_.connections().size() < decoders_.size() ? kMostHeldBatches : 0;
+    std::vector<SourceBatch> held;
+    const auto deliver = [&] {
+      for (SourceBatch& batch : std::exchange(held, {})) sink(std::move(batch));
+    };
+    std::vector<RangeSum> sums;
+    queue_->WithConnection(slice.id, [&](Connection& connection) {
+      std::unique_ptr<SliceDecoder>& decoder = decoders_.at(worker);
+      if (!decoder) decoder = std::make_unique<SliceDecoder>(relation_, request_.keep_bad_rows);
+      sums = decoder->Read(connection, Join(shares_.at(slice.id).conditions, " OR "),
+                           relation_.steady && !request_.plain_reader, [&](SourceBatch batch) {
+                             held.push_back(std::move(batch));
+                             if (held.size() > most_held) deliver();
+                           });
+    });
+    deliver();
+    return RangesOf(sums);
+  }
+
+  void Survey() override {}  // The server enforces its types.
+
+  std::vector<std::string> Notes() const override {
+    std::vector<std::string> notes;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      OutcomeCounts counts{};
+      int64_t zero_dates = 0;
+      for (const auto& decoder : decoders_) {
+        if (!decoder) continue;
+        zero_dates += decoder->zero_dates(i);
+        std::ranges::transform(counts, decoder->counts(i), counts.begin(), std::plus());
+      }
+      const SourceColumn& column = columns_[i];
+      const bool is_news = std::ranges::find(request_.known, column) == request_.known.end();
+      std::string note = is_news ? relation_.columns[i].note : "";
+      if (zero_dates > 0) {
+        note = fmt::format("column '{}': {} became NULL", column.name,
+                           FormatCount(zero_dates, "zero date"));
+      }
+      notes.push_back(NoteConversions(std::move(note), column.name, counts));
+    }
+    if (request_.known.empty()) notes.push_back(snapshot_.note());
+    std::erase(notes, "");
+    return notes;
+  }
+
+ private:
+  // What a slice reads: the rows that meet any of the conditions.
+  struct Share {
+    std::vector<std::string> conditions;
+    int64_t bytes = 0;
+  };
+
+  int64_t RowBytes() const {
+    // A table's size lags behind a load more than its count of rows does.
+    return std::max(relation_.bytes_estimate / std::max<int64_t>(relation_.rows_estimate, 1),
+                    64 + (8 * std::ssize(relation_.fetches)));
+  }
+
+  const std::vector<Span>& Spans() {
+    if (spans_.empty()) {
+      spans_ = SplitTable(*snapshot_.connections()[0], relation_,
+                          std::max(kSliceBytes / RowBytes(), kRowsPerRange));
+    }
+    return spans_;
+  }
+
+  // Adds to `sums_`, and returns the seconds that a row took.
+  double Sum(std::span<const Span> spans, decltype(SumOnServer)* way) {
+    const std::span<Connection* const> connections = snapshot_.connections();
+    const auto start = std::chrono::steady_clock::now();
+    std::vector<std::vector<RangeSum>> parts(spans.size());
+    ParallelFor(spans.size(), std::ssize(connections), [&](size_t i, int worker) {
+      parts[i] = way(*connections[worker], relation_, spans[i]);
+    });
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    int64_t rows = 1;
+    for (std::vector<RangeSum>& part : parts) {
+      for (RangeSum& sum : std::exchange(part, {})) {
+        rows += sum.rows;
+        sums_.push_back(std::move(sum));
+      }
+    }
+    return time.count() / static_cast<double>(rows);
+  }
+
+  std::vector<Slice> Adopt(std::vector<Share> shares) {
+    shares_ = std::move(shares);
+    queue_.emplace(snapshot_.connections());
+    std::vector<Slice> slices;
+    for (const Share& share : shares_) slices.push_back({.id = slices.size(), .work = share.bytes});
+    return slices;
+  }
+
+  ReadRequest request_;
+  Checksums checksums_;
+  Snapshot snapshot_;
+  const Relation& relation_;
+  std::vector<SourceColumn> columns_;
+  std::vector<Span> spans_;     // The whole table, once it has been split.
+  std::vector<RangeSum> sums_;  // From Fingerprint, in the key's order.
+  std::vector<Share> shares_;
+  std::optional<ConnectionQueue> queue_;
+  std::vector<std::unique_ptr<SliceDecoder>> decoders_;  // One a worker.
+};
+
+}  // namespace
+
+std::unique_ptr<TableReader> OpenReader(ConnectionPool& pool, const ReadRequest& request,
+                                        int threads) {
+  return std::make_unique<Reader>(pool, request, threads);
+}
+
+}  // namespace tarn::mysql

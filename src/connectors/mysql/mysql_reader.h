@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/mysql/snapshot.h"
+#include "connectors/source.h"
+
+namespace tarn::mysql {
+
+// The reader has `pool` to itself until it ends.
+std::unique_ptr<TableReader> OpenReader(ConnectionPool& pool, const ReadRequest& request,
+                                        int threads);
+
+}  // namespace tarn::mysql

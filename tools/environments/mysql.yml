@@ -1,0 +1,6 @@
+# The MySQL server of the tests and benchmarks.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - mysql-server=9.6
