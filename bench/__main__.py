@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import drift, first_sync, later_syncs, queries, shards, writer_wait
+from bench import drift, first_sync, later_syncs, postgres, queries, shards, writer_wait
 from bench.process import BenchError, run
 from bench.programs import ROOT, TARN
 from bench.report import duration, say
@@ -47,11 +47,21 @@ BENCHMARKS = [
     Benchmark("writer", "a site's wait for tarn, in both journal modes", writer_wait.measure),
     Benchmark("shards", "40M rows in eight shards, and a week-on-week query", shards.measure),
     Benchmark("drift", "files, catalog and times over 1,000 small syncs", drift.measure),
+    *(
+        Benchmark(
+            f"postgresql-{table.name}",
+            f"a first sync from PostgreSQL: {table.about}",
+            partial(postgres.first_sync, table),
+        )
+        for table in (VIDEOS, postgres.COVERAGE)
+    ),
+    Benchmark("postgresql-changes", "later syncs from PostgreSQL", postgres.later_syncs),
+    Benchmark("postgresql-growth", "10M and 100M rows in 1GB", postgres.growth, by_default=False),
 ]
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = (f"  {b.name:18} {b.about}{'' if b.by_default else ' (*)'}" for b in BENCHMARKS)
+    listing = (f"  {b.name:20} {b.about}{'' if b.by_default else ' (*)'}" for b in BENCHMARKS)
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description="Measures tarn beside DuckDB, checks the results, and prints Markdown.",

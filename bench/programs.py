@@ -4,7 +4,7 @@ import os
 import shutil
 import sysconfig
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from bench.process import Command, Run, run, run_writer
@@ -16,6 +16,13 @@ TARN = Path(os.environ.get("TARN_PROGRAM", ROOT / "build/bin/tarn")).absolute()
 
 def quote(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''") + "'"
+
+
+@cache
+def installed(environment: str) -> Path:
+    """The prefix of a file in tools/environments that only some benchmarks need."""
+    run([ROOT / "dev", "install", environment])
+    return (ROOT / ".deps" / environment).resolve()
 
 
 @dataclass(frozen=True)

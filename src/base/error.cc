@@ -30,9 +30,27 @@ const char* HintFor(int error_number) {
   }
 }
 
+// A URL that was given in the wrong place is echoed as any other word would be.
+std::string WithoutPasswords(std::string message) {
+  for (size_t at = 0; (at = message.find("://", at)) != std::string::npos;) {
+    at += 3;
+    const size_t length = message.find_first_of(" \n", at) - at;
+    std::string word = message.substr(at, length);
+    const size_t name = word.find("password=");
+    if (name != std::string::npos)
+      word = word.substr(0, name) + (word.ends_with('\'') ? "password=***'" : "password=***");
+    const size_t colon = word.find(':');
+    if (const size_t mark = word.rfind('@'); mark != std::string::npos && colon < mark)
+      word.replace(colon + 1, mark - colon - 1, "***");
+    message.replace(at, length, word);
+  }
+  return message;
+}
+
 }  // namespace
 
-Error::Error(ErrorKind kind, std::string message) : kind_(kind), message_(std::move(message)) {}
+Error::Error(ErrorKind kind, std::string message)
+    : kind_(kind), message_(WithoutPasswords(std::move(message))) {}
 
 Error Error::WithHint(std::string hint) && {
   hint_ = std::move(hint);

@@ -8,7 +8,6 @@ dependencies:
   - pip:
       - duckdb-extension-postgres-scanner==1.5.5
       - duckdb-extension-mysql-scanner==1.5.5
-      - connectorx
-      - pyarrow
-      - sling
-      - ingestr
+      - connectorx==0.4.6
+      - pyarrow==27.0.0
+      - sling-linux-amd64==1.4.11

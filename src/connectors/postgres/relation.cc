@@ -11,10 +11,12 @@ namespace tarn::postgres {
 namespace {
 
 // Pages must be read in their order, by one process. Text of times must not vary with the client.
+// Version 18 would hand the read of each range to another process, which takes ten times as long.
 constexpr std::string_view kTableSettings =
     "SET LOCAL enable_tidscan = on; SET LOCAL enable_seqscan = off;"
     "SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off;"
-    "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off; SET LOCAL timezone = 0;";
+    "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off; SET LOCAL timezone = 0;"
+    "SET LOCAL effective_io_concurrency = 0;";
 
 // The snapshot shows pg_class as it was, while pg_relation_filenode tells how it is.
 //
@@ -168,7 +170,10 @@ Relation OpenRelation(Snapshot& snapshot, const ListedTable* table, const ReadRe
     selected.push_back(Selected(plan, "t." + name));
   }
   relation.select_list = Join(selected, ", ");
-  snapshot.Lock(fmt::format("SELECT {} FROM {} LIMIT 0", relation.select_list, relation.from));
+  // A view's columns may each read other tables. A table's are left out, as the caller may want
+  // only their names, from a role that may not select them all.
+  snapshot.Lock(fmt::format("SELECT {} FROM {} LIMIT 0", is_stored ? "" : relation.select_list,
+                            relation.from));
 
   const Result state = connection.Query(std::string(kStateSql));
   if (state.Flag(0, 0)) throw StateLost();

@@ -3,6 +3,7 @@
 import sqlite3
 
 from harness.mysql import MariadbDatabase, MysqlDatabase
+from harness.postgres import PostgresDatabase
 
 
 class SqliteDatabase:
@@ -49,4 +50,9 @@ class SqliteDatabase:
         self.path.unlink()
 
 
-SYSTEMS = {"sqlite": SqliteDatabase, "mysql": MysqlDatabase, "mariadb": MariadbDatabase}
+SYSTEMS = {
+    "sqlite": SqliteDatabase,
+    "postgresql": PostgresDatabase,
+    "mysql": MysqlDatabase,
+    "mariadb": MariadbDatabase,
+}

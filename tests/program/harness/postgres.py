@@ -1,6 +1,7 @@
 """PostgreSQL servers, and databases in them."""
 
 import functools
+import re
 import subprocess
 import uuid
 from pathlib import Path
@@ -25,6 +26,9 @@ intervalstyle = sql_standard
 extra_float_digits = -3
 bytea_output = escape
 """
+USUAL_SETTINGS = (
+    "-c timezone=UTC0 -c datestyle=ISO -c intervalstyle=postgres -c extra_float_digits=1"
+)
 # The superuser is `postgres`. Members of the role `guarded` need their passwords.
 ACCESS = f"""
 local all all trust
@@ -52,6 +56,13 @@ class PostgresServer:
         server.execute("CREATE ROLE guarded")
         return server
 
+    def copy(self, *options):
+        """Another server, from a base backup of this one. It has not been started."""
+        other = PostgresServer(self.version, servers.new_folder("postgresql"), servers.free_port())
+        backup = ["-d", self.url("postgres"), "-D", other.data, "--checkpoint=fast", "--no-sync"]
+        self.run("pg_basebackup", *backup, *options)
+        return other
+
     def program(self, name):
         return servers.programs(f"postgresql-{self.version}") / "bin" / name
 
@@ -77,14 +88,14 @@ class PostgresServer:
     def url(self, database, user="postgres"):
         return f"postgresql://{user}@{HOST}:{self.port}/{database}"
 
-    def connect(self, database="postgres"):
+    def connect(self, database="postgres", plain=False):
+        """A pooler takes only a `plain` connection, which has the server's odd settings."""
         return servers.driver("psycopg").connect(
             self.url(database),
             autocommit=True,
             prepare_threshold=None,
             client_encoding="UTF8",
-            options="-c timezone=UTC0 -c datestyle=ISO -c intervalstyle=postgres"
-            " -c extra_float_digits=1",
+            options="" if plain else USUAL_SETTINGS,
         )
 
     def execute(self, sql):
@@ -107,7 +118,7 @@ class PostgresDatabase:
 
     def __init__(self, folder, name, server=None, options=""):
         self.server = server or shared_server()
-        self.name = f"test_{uuid.uuid4().hex[:12]}"
+        self.name = f"test_{re.sub('[^a-z]', '', name)}_{uuid.uuid4().hex[:12]}"
         self.server.execute(f"CREATE DATABASE {self.name} {options}")
         self.address = self.server.url(self.name)
         self.connection = self.connect()
@@ -137,6 +148,13 @@ class PostgresDatabase:
     def close(self):
         self.connection.close()
 
+    def sessions(self, condition="true"):
+        """The process ids of tarn's sessions."""
+        sql = f"""SELECT pid FROM pg_stat_activity
+                  WHERE datname = '{self.name}' AND application_name = 'tarn' AND {condition}"""
+        with self.server.connect() as connection:
+            return [pid for (pid,) in connection.execute(sql)]
+
     def reopen(self):
         self.close()
         self.connection = self.connect()
@@ -144,3 +162,30 @@ class PostgresDatabase:
     def destroy(self):
         self.close()
         self.server.execute(f"DROP DATABASE {self.name} WITH (FORCE)")
+
+
+def start_pgbouncer(server, pool_size):
+    """Starts a pool in transaction mode before `server`, and returns its port."""
+    folder, port = servers.new_folder("pgbouncer"), servers.free_port()
+    (folder / "pgbouncer.ini").write_text(f"""
+[databases]
+* = host={HOST} port={server.port} user=postgres
+[pgbouncer]
+listen_addr = {HOST}
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = {pool_size}
+""")
+    command = [*servers.debian_command("pgbouncer", "usr/sbin/pgbouncer"), "pgbouncer.ini"]
+    servers.start(command, folder, lambda: servers.listens(port), "KILL")
+    return port
+
+
+def fill(database, rows, table="t"):
+    """A table with a page for about every 7 rows, so that 8,000 are more than one slice."""
+    database.execute(f"""
+        CREATE TABLE {table} (id int PRIMARY KEY, v int, pad text) WITH (fillfactor = 10);
+        INSERT INTO {table} SELECT i, 0, repeat(md5(i::text), 2) FROM generate_series(1, {rows}) i
+    """)

@@ -4,6 +4,8 @@
 #include <array>
 #include <charconv>
 
+#include "connectors/values/json.h"
+
 namespace tarn::postgres {
 namespace {
 
@@ -19,6 +21,13 @@ std::optional<Real> ParseReal(std::string_view text) {
   const char* const end = std::to_address(text.end());
   const auto parsed = std::from_chars(std::to_address(text.begin()), end, real);
   return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(real) : std::nullopt;
+}
+
+// The server's json takes "\ud800", which would keep DuckDB from reading the whole column.
+bool HasLoneSurrogate(std::string_view json) {
+  const bool has_surrogate =
+      json.find("\\ud") != std::string_view::npos || json.find("\\uD") != std::string_view::npos;
+  return has_surrogate && !IsJson(json);
 }
 
 bool IsTime(Wire wire) {
@@ -83,6 +92,8 @@ bool ColumnDecoder::AddOtherBinary(std::string_view bytes, ArrayBuilder& array) 
       array.Add(uuid);
       return true;
     }
+    case Wire::kJson:
+      return AddText(bytes, array);
     case Wire::kJsonb:
       TakeBytes(bytes, 1);  // The version of the form.
       array.AddBytes(bytes);
@@ -115,6 +126,7 @@ bool ColumnDecoder::AddList(std::string_view value) {
 bool ColumnDecoder::AddText(std::string_view text, ArrayBuilder& array) {
   const TypeId id = type().id;
   if (id == TypeId::kText || (id == TypeId::kJson && natural_)) {
+    if (id == TypeId::kJson && HasLoneSurrogate(text)) return false;
     array.AddBytes(text);
     return !check_utf8_ || IsUtf8(text);
   }

@@ -16,16 +16,19 @@ class ColumnDecoder {
  public:
   ColumnDecoder(const ColumnPlan& plan, const ColumnPlans& plans);
 
-  // Returns false if the column's type cannot hold the value exactly. The array must then be
-  // truncated.
-  bool Add(std::optional<std::string_view> value) {
-    if (!value) {
+  // Takes the next field of a row. Returns false if the column's type cannot hold its value
+  // exactly; the array must then be truncated.
+  bool AddFrom(std::string_view& fields) {
+    // TakeValue's optional would pass through memory, which costs more than all the rest.
+    const auto size = Take<int32_t>(fields);
+    if (size < 0) {
       array_.AddNull();
       return true;
     }
+    const std::string_view value = TakeBytes(fields, size);
     if (binary_ && !is_list_) [[likely]]
-      return AddBinary(*value, array_);
-    return is_list_ ? AddList(*value) : AddText(*value, array_);
+      return AddBinary(value, array_);
+    return is_list_ ? AddList(value) : AddText(value, array_);
   }
 
   ArrayBuilder& array() { return array_; }

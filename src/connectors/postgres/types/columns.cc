@@ -41,7 +41,7 @@ constexpr auto kBuiltIns = std::to_array<BuiltIn>({
     {"varchar", Wire::kText, TypeId::kText},
     {"bpchar", Wire::kText, TypeId::kText},
     {"name", Wire::kText, TypeId::kText},
-    {"json", Wire::kText, TypeId::kJson},
+    {"json", Wire::kJson, TypeId::kJson},
     {"jsonb", Wire::kJsonb, TypeId::kJson},
     {"money", Wire::kMoney, TypeId::kText},
 });

@@ -36,7 +36,8 @@ enum class Wire : uint8_t {
   kInterval,
   kUuid,
   kBytea,
-  kText,  // Also JSON and enums: the binary form is the text.
+  kText,  // Also enums. The binary form is the text, as it is for the next.
+  kJson,
   kJsonb,
   // Only the text of these is understood.
   kMoney,

@@ -51,7 +51,7 @@ RowDecoder::RowDecoder(const ColumnPlans& plans, std::string label, bool keep_ba
 
 size_t RowDecoder::Decode(std::string_view fields) {
   for (ColumnDecoder& column : columns_) {
-    if (!column.Add(TakeValue(fields))) return &column - columns_.data();
+    if (!column.AddFrom(fields)) return &column - columns_.data();
   }
   return columns_.size();
 }

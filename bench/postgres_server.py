@@ -1,0 +1,75 @@
+"""A PostgreSQL server for the benchmarks, whose tables outlast a run."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.process import BenchError, Command, run
+from bench.programs import installed
+
+# Loading should be quick. Reading is as the defaults have it.
+SETTINGS = "-c fsync=off -c autovacuum=off -c wal_level=minimal -c max_wal_senders=0"
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+
+@dataclass(frozen=True)
+class Postgres:
+    programs: Path
+    port: int
+
+    @property
+    def url(self) -> str:
+        return f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+
+    def command(self, sql: str) -> Command:
+        return [self.programs / "psql", "-XAtq", self.url, "-c", sql]
+
+    def value(self, sql: str) -> str:
+        return run(self.command(sql)).output.strip()
+
+    def has(self, table: str) -> bool:
+        return bool(self.value(f"SELECT to_regclass('{table}')"))
+
+    def page_ranges(self, table: str, count: int) -> list[str]:
+        """Conditions that split a table evenly."""
+        pages = int(self.value(f"SELECT pg_relation_size('{table}') / 8192 / {count} + 1"))
+        bounds = [f"'({n * pages},0)'" for n in range(count + 1)]
+        return [f"ctid >= {bounds[n]} AND ctid < {bounds[n + 1]}" for n in range(count)]
+
+
+@contextlib.contextmanager
+def running(inputs: Path) -> Iterator[Postgres]:
+    prefix, folder, as_owner = installed("postgresql-18"), inputs / "postgresql", []
+    inputs.mkdir(parents=True, exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        # The server refuses to run as root, and another user may not reach root's folders.
+        if os.geteuid() == 0:
+            as_owner = AS_NOBODY
+            if subprocess.run([*as_owner, "test", "-r", prefix, "-a", "-r", inputs]).returncode:
+                public = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                public.chmod(0o755)
+                prefix = shutil.copytree(prefix, public / "programs", symlinks=True)
+                folder = public / "data"
+            folder.mkdir(mode=0o700, exist_ok=True)
+            os.chown(folder, 65534, 65534)
+
+        def tool(name: str, *words: str | Path) -> None:
+            run([*as_owner, "env", "-C", "/", prefix / "bin" / name, "-D", folder, *words])
+
+        if not (folder / "PG_VERSION").exists():
+            tool("initdb", "-U", "postgres", "-EUTF8", "--locale=C", "--no-sync")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        options = f"-h 127.0.0.1 -p {port} -k '' {SETTINGS}"
+        try:
+            tool("pg_ctl", "start", "-l", folder / "log", "-o", options)
+        except BenchError as error:
+            raise BenchError(f"{error}\nsee {folder / 'log'}") from None
+        stack.callback(tool, "pg_ctl", "stop", "-m", "fast", "-t", "600")
+        yield Postgres(prefix / "bin", port)
