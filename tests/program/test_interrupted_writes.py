@@ -111,7 +111,8 @@ def test_a_killed_first_sync_resumes_on_a_source_that_has_changed(tarn, db, dama
     db.execute("""
         CREATE TABLE events (id INTEGER PRIMARY KEY, k TEXT, n INTEGER, body TEXT);
         WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600000)
-        INSERT INTO events SELECT i, 'k' || (i % 2), iif(i = 70000, 'bad', i), printf('%060x', i * i)
+        INSERT INTO events
+        SELECT i, 'k' || (i % 2), iif(i = 70000, 'bad', i), printf('%060x', i * i)
         FROM n;
     """)
     arguments = [db, "--partition-by", "k", "--type", "n=BIGINT", "--bad-rows", "keep"]

@@ -251,8 +251,8 @@ def test_a_standby_whose_recovery_cancels_the_copy(tarn, own_server):
 
         def replay(sql):
             pg.execute(sql)
-            caught_up = f"""SELECT bool_and(replay_lsn >= '{pg.value("SELECT pg_current_wal_lsn()")}')
-                            FROM pg_stat_replication"""
+            written = pg.value("SELECT pg_current_wal_lsn()")
+            caught_up = f"SELECT bool_and(replay_lsn >= '{written}') FROM pg_stat_replication"
             wait_until(lambda: pg.value(caught_up), "the standby has replayed")
 
         with contextlib.closing(Relay(standby.port)) as relay:

@@ -137,7 +137,8 @@ def test_random_decimals_keep_each_digit(tarn, pg):
 def test_outside_readers_get_the_same_values(tarn, reader):
     with contextlib.closing(PostgresDatabase(None, "")) as pg:
         pg.execute(f"""
-            CREATE TABLE t AS SELECT 'a' AS k, 12.5::numeric(5,2) AS small, 1e30::numeric(38,2) AS big,
+            CREATE TABLE t AS
+            SELECT 'a' AS k, 12.5::numeric(5,2) AS small, 1e30::numeric(38,2) AS big,
                 '{UUID}'::uuid AS u, interval '1 mon -2 days' AS i, ARRAY[1, NULL] AS a,
                 ARRAY[interval '1 sec'] AS il, '[1]'::jsonb AS j, time '01:02:03' AS clock,
                 date '0044-03-15 BC' AS bc, date 'infinity' AS never, timestamp '20240-01-01' AS far

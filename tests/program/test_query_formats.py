@@ -68,8 +68,8 @@ def test_text_cannot_break_a_table(tarn):
 
 def test_arrow_is_what_duckdb_itself_gives(tarn):
     left_out = "'uhugeint', 'hugeint', 'bignum', 'bit', 'time_tz', 'uuid', 'geometry'"
-    sql = f"""SELECT COLUMNS(c -> c NOT IN ({left_out})), NULL AS nothing FROM test_all_types() t, range(1000)
-              ORDER BY range, t.int"""
+    sql = f"""SELECT COLUMNS(c -> c NOT IN ({left_out})), NULL AS nothing
+              FROM test_all_types() t, range(1000) ORDER BY range, t.int"""
     table = tarn.arrow(sql)
     expected = connect_duckdb().sql(sql).to_arrow_table()
     assert table.column_names == expected.column_names

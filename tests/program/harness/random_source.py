@@ -168,7 +168,8 @@ class RandomMysql(RandomSource):
         "no key": f"(id INT, {COLUMNS})",
         "integer key": f"(id INT PRIMARY KEY, {COLUMNS})",
         "text key": f"(id VARCHAR(12) PRIMARY KEY, {COLUMNS})",
-        "partitioned": f"(id INT, {COLUMNS}, PRIMARY KEY (id DESC)) PARTITION BY KEY () PARTITIONS 3",
+        "partitioned": f"(id INT, {COLUMNS}, PRIMARY KEY (id DESC))"
+        " PARTITION BY KEY () PARTITIONS 3",
     }
 
     def _create(self, shape):
