@@ -15,7 +15,7 @@ namespace {
 
 // Numbers the distinct values from 1, with 0 for NULL, and passes each row's number to `take`.
 template <typename Value, typename Get, typename Take>
-void NumberValues(const arrow::Array& column, Get get, Take take) {
+void NumberValues(const arrow::Array& column, const Get& get, const Take& take) {
   Dictionary<Value> values;
   const bool has_nulls = column.null_count() > 0;
   for (int64_t row = 0; row < column.length(); ++row) {

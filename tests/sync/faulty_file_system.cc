@@ -80,7 +80,8 @@ void FaultyFileSystem::ClearFault() { FailAt(0, false); }
 
 bool FaultyFileSystem::Fails() {
   if (fired_) return and_later_;
-  fired_ = countdown_ > 0 && --countdown_ == 0;
+  fired_ = countdown_ == 1;
+  if (countdown_ > 0) --countdown_;
   return fired_;
 }
 
