@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstdlib>
 
 #include "base/file.h"
 #include "cli/command_table.h"
@@ -30,6 +31,9 @@ void BecomeEngine(char** argv) {
   if (readlink(kSelf, self.data(), self.size() - 1) < 0) throw SystemError("read", kSelf, errno);
   const std::string engine =
       JoinPath(ParentPath(ParentPath(self.data())), "libexec/tarn/tarn-engine");
+  // Arrow's own allocator takes huge pages, which cost a sync a tenth of its time and a quarter
+  // more memory. Arrow may choose before the engine's main begins.
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
   execv(engine.c_str(), argv);
   throw SystemError("run", engine, errno)
       .WithHint("keep tarn's bin and libexec folders together; link to bin/tarn, do not copy it");

@@ -55,7 +55,7 @@ class TableWriter {
     }
     buffers_.Finish(jobs_);
     RunAllJobs();
-    // What follows takes its memory from another allocator.
+    // The commit needs memory in other sizes, and on another thread.
     if (buffer_bytes_ < kMostBufferBytes) arrow::default_memory_pool()->ReleaseUnused();
     return buffers_.TakeFiles();
   }
