@@ -131,3 +131,12 @@ def test_a_row_too_long_for_the_server_to_checksum(tarn, my):
         my.execute(f"UPDATE t SET n = {n}")
         tarn.sync()
         assert tarn.query("SELECT n, octet_length(a) + octet_length(b) FROM t") == [(n, 34000000)]
+
+
+def test_a_table_of_many_slices_is_checked_both_ways(tarn, my):
+    my.execute("CREATE TABLE t (id INT PRIMARY KEY, n INT, filler TEXT)")
+    my.fill("t", "i * 6, 0, repeat('x', 4000)", ROWS)
+    tarn.sync(my)
+    my.execute("UPDATE t SET n = 1 WHERE id IN (6, 2400, 70002)")
+    assert "+3 -3 rows" in tarn.sync("--threads", 1).err
+    assert tarn.query("SELECT count(*), sum(n) FROM t") == [(ROWS, 3)]

@@ -3,6 +3,7 @@
 import contextlib
 import signal
 import threading
+import time
 
 import pytest
 
@@ -72,7 +73,7 @@ def test_writes_during_the_copy(tarn, my, relay, privileges):
     result = tarn.sync(plain_url(my, relay, my.new_user(privileges)), "--threads", 3)
     meddler.join()
     assert (len(readers) > 1) == ("LOCK" in privileges)
-    assert ("lacks the LOCK TABLES privilege" in result.out + result.err) == (len(readers) == 1)
+    assert ("lacks the LOCK TABLES privilege" in result.err) == (len(readers) == 1)
     counts = "count(*), count(DISTINCT id), count(DISTINCT v) FILTER (id % 500 = 0)"
     assert tarn.query(f"SELECT {counts} FROM t") == [(ROWS, ROWS, 1)]
 
@@ -87,7 +88,7 @@ def test_a_late_commit_neither_holds_up_a_sync_nor_is_missed(tarn, my, relay):
         late.cursor().execute("INSERT INTO t VALUES (-1, 0, 'late')")
         my.execute("INSERT INTO t VALUES (-2, 0, 'early')")
         result = tarn.sync(my, "--threads", 2)
-        assert "the table stayed busy" in result.out + result.err
+        assert "the table stayed busy" in result.err
         assert tarn.query("SELECT id FROM t WHERE id < 0") == [(-2,)]
         late.commit()
     tarn.sync()
@@ -122,6 +123,26 @@ def test_a_dropped_connection_is_retried(tarn, my, relay, options):
     tarn.sync(relay.reroute(my.address) + options, "--threads", 3)
     assert my.value("SELECT max(v) FROM t") == 1
     assert_mirrors(tarn, my, "t")
+
+
+def test_a_first_sync_resumes_and_still_ends_on_one_state(tarn, my, relay):
+    def dawdle():
+        relay.after(19_000_000, cut_and_write)
+        time.sleep(5)  # Until a draft is due.
+
+    def cut_and_write():
+        relay.cut()
+        my.execute(
+            "UPDATE long_one SET v = 1 WHERE id IN (5, 79000); DELETE FROM long_one WHERE id = 9"
+        )
+
+    my.execute("CREATE TABLE long_one (id INT PRIMARY KEY, v INT, filler TEXT)")
+    my.fill("long_one", "i, 0, repeat('x', 300)", 80_000)
+    relay.after(3_000_000, dawdle)
+    result = tarn.sync(relay.reroute(my.address), "--table", "long_one", "--threads", 1)
+    assert "resumed after" in result.err
+    totals = tarn.query("SELECT count(*), count(DISTINCT id), sum(v) FROM long_one")
+    assert totals == [(79_999, 79_999, 2)]
 
 
 def test_a_copy_that_is_cut_short_is_never_published(tarn, my, relay):

@@ -145,9 +145,14 @@ std::vector<Span> SplitTable(Connection& connection, const Relation& relation, i
     spans.push_back({.from = boundary});
   };
   if (const std::optional<std::vector<Int128>> steps = EvenSteps(connection, relation, rows)) {
+    constexpr size_t kStepsInStatement = 100;
+    std::vector<std::string> selects;
     for (const Int128 step : *steps) {
       const std::string after = fmt::format("{} >= {}", Backquote(relation.key[0].name), step);
-      ReadBoundaries(connection, relation, SelectBoundaries(relation, after) + " LIMIT 1", cut);
+      selects.push_back(fmt::format("({} LIMIT 1)", SelectBoundaries(relation, after)));
+      if (selects.size() < kStepsInStatement && step != steps->back()) continue;
+      const std::string select = Join(std::exchange(selects, {}), " UNION ALL ") + " ORDER BY 1";
+      ReadBoundaries(connection, relation, select, cut);
     }
     return spans;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstring>
 
@@ -29,6 +30,15 @@ Number Load(const char* bytes) {
   Number number;
   std::memcpy(&number, bytes, sizeof number);
   return number;
+}
+
+// A digit in each byte, the first in the lowest. It halves the number, its halves and theirs.
+uint64_t EightDigits(uint64_t number) {
+  const uint64_t fours = (number / 10'000) | ((number % 10'000) << 32);
+  const uint64_t hundreds = ((fours * 10'486) >> 20) & 0x0000'007f'0000'007f;
+  const uint64_t pairs = hundreds | ((fours - (hundreds * 100)) << 16);
+  const uint64_t tens = ((pairs * 103) >> 10) & 0x000f'000f'000f'000f;
+  return tens | ((pairs - (tens * 10)) << 8);
 }
 
 // The parts of a date or time. The protocol leaves out those at the end that are zero.
@@ -81,7 +91,18 @@ class RowParser::Cursor {
     std::memcpy(out_, bytes.data(), bytes.size());
     out_ += bytes.size();
   }
-  void PutNumber(uint64_t number) { out_ = std::to_chars(out_, out_ + 20, number).ptr; }
+  // Short numbers are spelled without a branch on their length, which no processor can predict.
+  void PutNumber(uint64_t number) {
+    if (number >= 100'000'000) {
+      out_ = std::to_chars(out_, out_ + 20, number).ptr;
+      return;
+    }
+    const uint64_t digits = EightDigits(number);
+    const int zeros = std::countr_zero(digits | (uint64_t{1} << 56)) / 8;
+    const uint64_t text = (digits | 0x3030'3030'3030'3030) >> (8 * zeros);
+    std::memcpy(out_, &text, sizeof text);
+    out_ += 8 - zeros;
+  }
   void PutTwoDigits(uint32_t number) {
     Put(static_cast<char>('0' + (number / 10)));
     Put(static_cast<char>('0' + (number % 10)));
@@ -139,7 +160,7 @@ RowParser::RowParser(std::span<const Field> fields, std::span<const Fetch> fetch
   }
 }
 
-inline Value RowParser::ParseInteger(const Slot& slot, Cursor& cursor) {
+Value RowParser::ParseInteger(const Slot& slot, Cursor& cursor) {
   const uint64_t bits = slot.width == 8   ? cursor.Take<uint64_t>()
                         : slot.width == 4 ? cursor.Take<uint32_t>()
                         : slot.width == 2 ? cursor.Take<uint16_t>()
@@ -155,7 +176,7 @@ inline Value RowParser::ParseInteger(const Slot& slot, Cursor& cursor) {
   return Value::Integer(number);
 }
 
-inline Value RowParser::ParseReal(const Slot& slot, Cursor& cursor) {
+Value RowParser::ParseReal(const Slot& slot, Cursor& cursor) {
   const std::array<double, 2> point = {
       slot.wire == Wire::kFloat ? cursor.Take<float>() : cursor.Take<double>(), 0};
   cursor.Put(kPointHeader);
@@ -167,7 +188,7 @@ inline Value RowParser::ParseReal(const Slot& slot, Cursor& cursor) {
   return Value::Bytes(Kind::kText, {text, end});
 }
 
-inline Value RowParser::ParseDate(Slot& slot, Cursor& cursor) {
+Value RowParser::ParseDate(Slot& slot, Cursor& cursor) {
   const std::string_view sent = cursor.TakeCounted();
   const TimeBytes time(sent);
   const uint32_t year = time.At<uint16_t>(0);
@@ -188,7 +209,7 @@ inline Value RowParser::ParseDate(Slot& slot, Cursor& cursor) {
   return {};
 }
 
-inline Value RowParser::ParseDuration(const Slot& slot, Cursor& cursor) {
+Value RowParser::ParseDuration(const Slot& slot, Cursor& cursor) {
   const TimeBytes time(cursor.TakeCounted());
   const bool negative = time.At(0) != 0;
   const int64_t hours = (int64_t{time.At<uint16_t>(1)} * 24) + time.At(5);
@@ -203,7 +224,7 @@ inline Value RowParser::ParseDuration(const Slot& slot, Cursor& cursor) {
   return Value::Integer(negative ? -micros : micros);
 }
 
-inline Value RowParser::ParseBytes(const Slot& slot, Cursor& cursor) {
+Value RowParser::ParseBytes(const Slot& slot, Cursor& cursor) {
   const std::string_view bytes = cursor.TakeCounted();
   if (slot.wire != Wire::kDecimal) {
     cursor.PutNumber(bytes.size());
@@ -214,7 +235,9 @@ inline Value RowParser::ParseBytes(const Slot& slot, Cursor& cursor) {
   return Value::Bytes(slot.form == Form::kBlob ? Kind::kBlob : Kind::kText, cursor.ValueText());
 }
 
-std::string_view RowParser::Parse(std::string_view row, char* room, Value* values) {
+// With every call inlined, the cursor stays in registers.
+[[gnu::flatten]] std::string_view RowParser::Parse(std::string_view row, char* room,
+                                                   Value* values) {
   Cursor cursor(row, room, room + TextRoom(row));
   // A byte of header and two unused bits come before a bit for each NULL.
   constexpr size_t kFirstNullBit = 10;

@@ -135,6 +135,7 @@ bool Snapshot::BeginTogether(const ReadRequest& request, size_t wanted) {
     pool_->Reset();
     return false;
   }
+  for (Connection* connection : connections_) connection->Execute(kPatient);
   relation_ = Relation::Describe(*connections_[0], request);
   return true;
 }

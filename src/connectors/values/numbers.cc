@@ -59,7 +59,25 @@ std::optional<Decimal> ParseDecimal(std::string_view text) {
   return decimal;
 }
 
+// Servers spell their decimals so: a few digits, just `scale` of them after the point.
+std::optional<int64_t> ScalePlainText(std::string_view text, int scale) {
+  constexpr size_t kLongest = 18;
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  if (text.size() > kLongest || std::ssize(text) <= scale) return std::nullopt;
+  const size_t point = scale > 0 ? text.size() - scale - 1 : text.size();
+  int64_t number = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (i == point ? text[i] != '.' : text[i] < '0' || text[i] > '9') return std::nullopt;
+    if (i != point) number = (number * 10) + (text[i] - '0');
+  }
+  return negative ? -number : number;
+}
+
 std::optional<Int128> ScaleText(std::string_view text, int precision, int scale) {
+  if (const std::optional<int64_t> plain = ScalePlainText(text, scale))
+    return std::abs(*plain) < kPowersOfTen[precision] ? std::optional<Int128>(*plain)
+                                                      : std::nullopt;
   const std::optional<Decimal> decimal = ParseDecimal(text);
   if (!decimal) return std::nullopt;
   const int64_t zeros = decimal->exponent + scale;
