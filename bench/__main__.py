@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import drift, first_sync, later_syncs, postgres, queries, shards, writer_wait
+from bench import drift, first_sync, later_syncs, mysql, postgres, queries, shards, writer_wait
 from bench.process import BenchError, run
 from bench.programs import ROOT, TARN
 from bench.report import duration, say
@@ -57,6 +57,10 @@ BENCHMARKS = [
     ),
     Benchmark("postgresql-changes", "later syncs from PostgreSQL", postgres.later_syncs),
     Benchmark("postgresql-growth", "10M and 100M rows in 1GB", postgres.growth, by_default=False),
+    Benchmark("mysql-videos", "a first sync from MySQL", mysql.first_sync),
+    Benchmark(
+        "mysql-changes", "later syncs from MySQL, by each way to checksum", mysql.later_syncs
+    ),
 ]
 
 

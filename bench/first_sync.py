@@ -19,6 +19,13 @@ class Tuning:
     settings: str
     options: tuple[str, ...]
 
+    def copy(self, table: Table, rows: str, folder: Path) -> str:
+        """DuckDB's SQL to write the query `rows` as the table's tree."""
+        keys = ", ".join(table.partition_names())
+        layout = f"PARTITION_BY ({keys})" if keys else "PER_THREAD_OUTPUT"
+        options = ", ".join(["FORMAT parquet", "COMPRESSION zstd", layout, *self.options])
+        return f"{self.settings}COPY ({rows}) TO {quote(folder)} ({options})"
+
 
 TUNINGS = (
     Tuning("as it comes", "", ()),
@@ -31,12 +38,8 @@ TUNINGS = (
 
 
 def export(table: Table, database: Path, folder: Path, tuning: Tuning) -> Run:
-    keys = ", ".join(table.partition_names())
-    layout = f"PARTITION_BY ({keys})" if keys else "PER_THREAD_OUTPUT"
-    options = ", ".join(["FORMAT parquet", "COMPRESSION zstd", layout, *tuning.options])
     shutil.rmtree(folder, ignore_errors=True)
-    copy = f"COPY ({scan(table, database)}) TO {quote(folder)} ({options})"
-    return run_writer(with_scanner(tuning.settings + copy))
+    return run_writer(with_scanner(tuning.copy(table, scan(table, database), folder)))
 
 
 def measure(table: Table, setting: Setting) -> None:

@@ -2,18 +2,18 @@
 
 import os
 import shlex
-import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from bench import contest
 from bench.equality import check_tree, count_and_hash, scan
 from bench.first_sync import TUNINGS, Tuning
 from bench.postgres_server import Postgres, running
-from bench.process import Command, Run, run, run_writer, typical
-from bench.programs import DUCKDB, ROOT, Tree, installed, quote, with_scanner
-from bench.report import duration, goal, print_table, ratio, say, size
+from bench.process import Command, Run, run, typical
+from bench.programs import installed, quote, with_scanner
+from bench.report import duration, goal, print_table, say, size
 from bench.setting import Setting
 from bench.source import generated
 from bench.tables import VIDEOS, Column, Table
@@ -92,22 +92,14 @@ def copy_to_nowhere(server: Postgres, table: Table) -> Run:
 
 
 def duckdb_export(tuning: Tuning, server: Postgres, table: Table, folder: Path) -> Command:
-    layout = f"PARTITION_BY ({', '.join(table.partition_names())})"
-    options = ", ".join(["FORMAT parquet", "COMPRESSION zstd", layout, *tuning.options])
-    copy = f"COPY ({table.with_date(f'pg.{table.name}')}) TO {quote(folder)} ({options})"
-    return attached(server, tuning.settings + copy)
+    return attached(server, tuning.copy(table, table.with_date(f"pg.{table.name}"), folder))
 
 
 def connectorx_export(server: Postgres, table: Table, folder: Path) -> Command:
-    select = table.with_date(table.name)
-    return [
-        installed("peers") / "bin/python",
-        ROOT / "bench/connectorx_export.py",
-        server.url,
-        folder,
-        ",".join(table.partition_names()),
-        *(f"{select} WHERE {condition}" for condition in server.page_ranges(table.name, CORES)),
-    ]
+    select, conditions = table.with_date(table.name), server.page_ranges(table.name, CORES)
+    return contest.connectorx(
+        server.url, table, folder, (f"{select} WHERE {c}" for c in conditions)
+    )
 
 
 PEERS: dict[str, Callable[[Postgres, Table, Path], Command]] = {
@@ -119,47 +111,16 @@ PEERS: dict[str, Callable[[Postgres, Table, Path], Command]] = {
 def first_sync(table: Table, setting: Setting) -> None:
     with running(setting.inputs) as server:
         table = load(server, table.scaled(setting.scale), setting)
-        expected = source_digest(server, table)  # This also brings the table into memory.
-
-        def export(peer: str) -> Run:
-            shutil.rmtree(setting.scratch / peer, ignore_errors=True)
-            return run_writer(PEERS[peer](server, table, setting.scratch / peer))
-
-        # Only the fastest peer is run again, in turn with tarn.
-        runs: dict[str, list[Run]] = {"tarn": []}
-        runs |= {peer: [export(peer)] for peer in PEERS}
-        best = min(PEERS, key=lambda peer: runs[peer][0].seconds)
-        floors = []
-        for turn in range(setting.runs):
-            runs["tarn"].append(setting.lake.first_sync(server.url, *table.sync_options()))
-            floors.append(copy_to_nowhere(server, table))
-            runs[best] += [export(best)] if turn > 0 else []
         stored = int(server.value(f"SELECT pg_relation_size('{table.name}')"))
-
-    results = {name: typical(each) for name, each in runs.items()}
-    ours, theirs, rows = results["tarn"], results[best], []
-    for name, result in results.items():
-        folder = setting.lake.folder / table.name if name == "tarn" else setting.scratch / name
-        check_tree(table, folder, expected)
-        tree = Tree.at(folder)
-        lead = "" if result is ours else ratio(result.seconds / ours.seconds)
-        cells = [size(result.memory), size(tree.bytes), f"{len(tree.files):,}"]
-        rows.append([name.replace("DuckDB", DUCKDB.name), duration(result.seconds), lead, *cells])
-    print_table(
-        f"First sync of `{table.name}` from PostgreSQL: {size(stored)}",
-        ["Program", "Time", "tarn's lead", "Peak memory", "Output", "Files"],
-        [*rows, ["`COPY` to nowhere", duration(typical(floors).seconds), "", "", "", ""]],
-    )
-    goals = [
-        goal("2x its speed", theirs.seconds >= 2 * ours.seconds),
-        goal("no more memory", ours.memory <= theirs.memory),
-    ]
-    print(f"\nBeside the fastest peer, {'; '.join(goals)}.")
-
-
-def loopback_bytes() -> int:
-    (line,) = (each for each in Path("/proc/net/dev").read_text().splitlines() if " lo:" in each)
-    return int(line.split(":")[1].split()[0])
+        contest.first_sync(
+            f"First sync of `{table.name}` from PostgreSQL: {size(stored)}",
+            table,
+            setting,
+            url=server.url,
+            expected=source_digest(server, table),  # This also brings the table into memory.
+            peers={name: partial(export, server, table) for name, export in PEERS.items()},
+            floor=("`COPY` to nowhere", partial(copy_to_nowhere, server, table)),
+        )
 
 
 def later_syncs(setting: Setting) -> None:
@@ -188,9 +149,9 @@ def later_syncs(setting: Setting) -> None:
             for _ in range(setting.runs):
                 server.value(sql or "SELECT 1")
                 sync = setting.lake.sync if sql else setting.lake.first_sync
-                before = loopback_bytes()
+                before = contest.loopback_bytes()
                 runs.append(sync(server.url, *table.sync_options()))
-                sent = loopback_bytes() - before
+                sent = contest.loopback_bytes() - before
             results[change] = typical(runs).seconds, sent
         check_tree(table, setting.lake.folder / table.name, source_digest(server, table))
         server.value("DROP TABLE changing")

@@ -11,7 +11,7 @@
 
 #include "connectors/mysql/settings.h"
 
-struct st_mysql;
+struct st_mysql;  // NOLINT(readability-identifier-naming)
 
 namespace tarn::mysql {
 
