@@ -218,13 +218,16 @@ TableHealth Catalog::Health(std::string_view name) const {
   TableHealth health;
   Read([&] {
     SqliteStatement row = db().Query(
-        "SELECT synced_at, failed_at, error, paused, stamps FROM tarn_table WHERE name = ?", name);
+        "SELECT synced_at, failed_at, error, paused, stamps, log_progress FROM tarn_table "
+        "WHERE name = ?",
+        name);
     if (!row.Next()) return;
     health = {.synced_at = row.IntegerOrNull(0),
               .failed_at = row.IntegerOrNull(1),
               .error = row.Text(2),
               .paused = row.Integer(3) != 0,
-              .stamps = row.Text(4)};
+              .stamps = row.Text(4),
+              .log_progress = row.Text(5)};
   });
   return health;
 }

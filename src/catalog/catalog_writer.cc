@@ -151,9 +151,10 @@ void CatalogWriter::EraseFromHistory(const TableChange& change) {
 
 void CatalogWriter::StoreHealth(std::string_view name, const TableHealth& health) {
   db().Run(
-      "UPDATE tarn_table SET synced_at = ?, failed_at = ?, error = ?, paused = ?, stamps = ? "
-      "WHERE name = ?",
-      health.synced_at, health.failed_at, health.error, health.paused, health.stamps, name);
+      "UPDATE tarn_table SET synced_at = ?, failed_at = ?, error = ?, paused = ?, stamps = ?, "
+      "log_progress = ? WHERE name = ?",
+      health.synced_at, health.failed_at, health.error, health.paused, health.stamps,
+      health.log_progress, name);
 }
 
 void CatalogWriter::RecordOutcomes(std::span<const Outcome> outcomes) {

@@ -80,7 +80,8 @@ constexpr const char* kOwnTables = R"(
 CREATE TABLE tarn_setting (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE tarn_table (
   name TEXT COLLATE NOCASE PRIMARY KEY, first_snapshot INTEGER NOT NULL, synced_at INTEGER,
-  failed_at INTEGER, error TEXT, paused INTEGER NOT NULL DEFAULT 0, stamps TEXT);
+  failed_at INTEGER, error TEXT, paused INTEGER NOT NULL DEFAULT 0, stamps TEXT,
+  log_progress TEXT);
 CREATE TABLE tarn_version (
   name TEXT COLLATE NOCASE, begin_snapshot INTEGER, end_snapshot INTEGER, time INTEGER NOT NULL,
   end_time INTEGER, operation TEXT NOT NULL, table_id INTEGER NOT NULL, row_count INTEGER NOT NULL,

@@ -87,8 +87,9 @@ struct TableHealth {
   std::optional<int64_t> synced_at;  // When it was last found or made equal to its source.
   std::optional<int64_t> failed_at;  // Set while the latest attempt is one that failed.
   std::string error;
-  bool paused = false;  // By restore, until sync --resume.
-  std::string stamps;   // What tells a sync cheaply that the sources are as it last saw them.
+  bool paused = false;       // By restore, until sync --resume.
+  std::string stamps;        // What tells a sync cheaply that the sources are as it last saw them.
+  std::string log_progress;  // JSON: how far its sources' logs held no change for it.
 };
 
 }  // namespace tarn

@@ -23,6 +23,11 @@ void IsDuration(std::string_view text) { ParseDuration(text); }
 void IsSnapshot(std::string_view text) { SnapshotArgument::Parse(text); }
 void IsConstant(std::string_view text) { ParseConstants(std::vector{std::string(text)}); }
 
+// A number suits a cursor of numbers.
+void IsLookback(std::string_view text) {
+  if (text.find_first_not_of("0123456789") != std::string_view::npos) ParseDuration(text);
+}
+
 // An unset shell variable must not turn into a default.
 void IsNotEmpty(std::string_view text) {
   if (Trim(text).empty()) throw Error(ErrorKind::kUsage, "the value is empty");
@@ -64,6 +69,9 @@ CommandSpec SyncCommand() {
        {"keep_deleted", kSwitch, kRemembered, "", "Keep rows whose key has left the source"},
        {"retain", kValue, kRemembered, "DURATION", "Drop date partitions older than this", IsDuration},
        {"max_delete", kValue, kRemembered, "PERCENT", "Refuse a sync that would delete more of the table"},
+       {"cursor", kValue, kRemembered, "COL", "Read only from this column's last value on; older changes are missed"},
+       {"lookback", kValue, kRemembered, "DURATION|N", "Start that far before the cursor's last value", IsLookback},
+       {"cdc", kSwitch, kRemembered, "", "Find changes by PostgreSQL's logical replication"},
        {"bad_rows", kValue, kRemembered, "fail|keep", "Stop at a bad value (default), or keep its row in TABLE_rejects"},
        {"compression", kValue, kRemembered, "CODEC[:LEVEL]", "How to compress the files; default zstd"},
        {"row_security", kValue, kRemembered, "refuse|apply", "Refuse a table whose policies hide rows (default), or take what they show"},

@@ -1,9 +1,19 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "catalog/catalog.h"
 #include "cli/invocation.h"
 
 // The commands that read nothing but the catalog.
 namespace tarn {
+
+// How many bytes a table's replication slot is behind, if it has one. It may throw Error.
+using LagProbe = std::function<std::optional<int64_t>(const Catalog&, const TableVersion&)>;
+// Without a probe, it throws NeedsEngine for a table under --cdc.
+int ShowStatus(const Invocation& invocation, const LagProbe& probe);
 
 int RunStatus(const Invocation& invocation);
 int RunLog(const Invocation& invocation);

@@ -81,6 +81,19 @@ int Fail(const Error& error, bool json) {
   return ExitCodeOf(error.kind());
 }
 
+// Nullopt if the command needs the engine after all.
+std::optional<int> RunHere(const CommandHandler& handler, CommandLine line) {
+  const Invocation invocation = Resolve(std::move(line));
+  CatchInterrupts();
+  try {
+    const int code = handler.run(invocation);
+    PurgeCache(invocation);
+    return code;
+  } catch (const NeedsEngine&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 int RunProgram(std::span<char*> argv, std::span<const CommandHandler> handlers,
@@ -105,17 +118,11 @@ int RunProgram(std::span<char*> argv, std::span<const CommandHandler> handlers,
     json = line.options.Flag("json");
     const auto handler = std::ranges::find(handlers, line.command, &CommandHandler::command);
     // Only the engine can read a source.
-    if (hand_over != nullptr && (handler == handlers.end() || line.options.Has("from"))) {
-      hand_over(argv.data());
+    if (handler != handlers.end() && (hand_over == nullptr || !line.options.Has("from"))) {
+      if (const std::optional<int> code = RunHere(*handler, std::move(line))) return *code;
     }
-    if (handler == handlers.end()) {
-      throw Error(ErrorKind::kUsage, "this program is a part of tarn").WithHint("run tarn itself");
-    }
-    const Invocation invocation = Resolve(std::move(line));
-    CatchInterrupts();
-    const int code = handler->run(invocation);
-    PurgeCache(invocation);
-    return code;
+    if (hand_over != nullptr) hand_over(argv.data());
+    throw Error(ErrorKind::kUsage, "this program is a part of tarn").WithHint("run tarn itself");
   } catch (const Error& error) {
     return Fail(error, json);
   } catch (const std::bad_alloc&) {

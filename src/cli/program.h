@@ -1,11 +1,15 @@
 #pragma once
 
+#include <exception>
 #include <span>
 #include <string_view>
 
 #include "cli/invocation.h"
 
 namespace tarn {
+
+// Thrown by a handler, before it has printed anything, to have the command handed over.
+struct NeedsEngine : std::exception {};
 
 struct CommandHandler {
   std::string_view command;

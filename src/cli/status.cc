@@ -12,6 +12,7 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/partition_keys.h"
+#include "cli/program.h"
 #include "cli/text_table.h"
 
 namespace tarn {
@@ -29,6 +30,8 @@ struct TableStatus {
   std::optional<microseconds> age;
   std::string_view state = "ok";
   std::string problem;
+  std::optional<int64_t> lag;
+  std::string lag_error;
 };
 
 std::string FormatAge(microseconds age) {
@@ -70,7 +73,21 @@ void Judge(TableStatus& table, std::optional<microseconds> max_age) {
   }
 }
 
-std::vector<TableStatus> Gather(const Invocation& invocation) {
+void FindLag(TableStatus& table, const Catalog& catalog, const LagProbe& probe) {
+  if (!table.version || table.health.paused ||
+      table.version->definition.find("\"cdc\":") == std::string::npos)
+    return;
+  if (!probe) throw NeedsEngine();
+  try {
+    table.lag = probe(catalog, *table.version);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInterrupted) throw;
+    // Whoever may read the lake need not have the source's password.
+    table.lag_error = error.what();
+  }
+}
+
+std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& probe) {
   const bool configured = !invocation.config.tables.empty();
   const auto catalog =
       configured ? Catalog::OpenIfPresent(invocation.lake) : Catalog::Open(invocation.lake);
@@ -93,6 +110,9 @@ std::vector<TableStatus> Gather(const Invocation& invocation) {
       const std::string owner = table.name.substr(0, table.name.size() - kRejectsEnding.size());
       table.health.synced_at = catalog->Health(owner).synced_at;
     }
+    const bool shown =
+        invocation.arguments.empty() || EqualsIgnoringCase(invocation.arguments[0], table.name);
+    if (catalog && shown) FindLag(table, *catalog, probe);
     Judge(table, MaxAge(invocation, table.name));
   }
   return tables;
@@ -119,6 +139,8 @@ Json ToJson(const TableStatus& table) {
       .Add("age_seconds", table.age ? Json(age.count()) : nullptr)
       .Add("failed_at", Json::Instant(table.health.failed_at))
       .Add("error", table.health.failed_at ? Json(table.health.error) : nullptr)
+      .Add("slot_lag_bytes", table.lag ? Json(*table.lag) : nullptr)
+      .Add("slot_error", table.lag_error.empty() ? nullptr : Json(table.lag_error))
       .Add("partition_keys", table.partition_keys)
       .Add("definition", version ? Json::Parse(version->definition) : nullptr);
 }
@@ -128,11 +150,14 @@ std::string ToText(const std::vector<TableStatus>& tables) {
   std::string problems;
   for (const TableStatus& table : tables) {
     const std::optional<TableVersion>& version = table.version;
-    grid.AddRow({table.name, version ? FormatCount(version->rows) : "-",
-                 version ? FormatSize(version->bytes) : "-",
-                 version ? FormatCount(version->files) : "-",
-                 table.partition_keys.empty() ? "-" : Join(table.partition_keys, ", "),
-                 table.age ? FormatAge(*table.age) + " ago" : "never", std::string(table.state)});
+    const std::string lag = table.lag ? ", slot lag " + FormatSize(*table.lag) : "";
+    if (!table.lag_error.empty())
+      problems += Printable(table.name + ": its slot's lag is unknown: " + table.lag_error) + "\n";
+    grid.AddRow(
+        {table.name, version ? FormatCount(version->rows) : "-",
+         version ? FormatSize(version->bytes) : "-", version ? FormatCount(version->files) : "-",
+         table.partition_keys.empty() ? "-" : Join(table.partition_keys, ", "),
+         table.age ? FormatAge(*table.age) + " ago" : "never", std::string(table.state) + lag});
     if (!table.problem.empty()) problems += Printable(table.name + ": " + table.problem) + "\n";
   }
   return grid.Render() + (problems.empty() ? "" : "\n") + problems;
@@ -140,8 +165,10 @@ std::string ToText(const std::vector<TableStatus>& tables) {
 
 }  // namespace
 
-int RunStatus(const Invocation& invocation) {
-  std::vector<TableStatus> tables = Gather(invocation);
+int RunStatus(const Invocation& invocation) { return ShowStatus(invocation, nullptr); }
+
+int ShowStatus(const Invocation& invocation, const LagProbe& probe) {
+  std::vector<TableStatus> tables = Gather(invocation, probe);
   if (!invocation.arguments.empty()) tables = {Pick(tables, invocation.arguments[0])};
   const auto is_well = [](const TableStatus& table) { return table.problem.empty(); };
   const bool well = std::ranges::all_of(tables, is_well);

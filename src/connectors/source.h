@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "catalog/data_type.h"
+#include "connectors/cursor.h"
 #include "lake/rows.h"
 
 namespace tarn {
@@ -107,6 +108,8 @@ class TableReader {
   // All that gives fingerprints their meaning, such as the schema and defaults. Fingerprints are
   // comparable only while this stays the same.
   virtual std::string Meaning() const = 0;
+  // The part of that without which a row that was never written again could read otherwise.
+  virtual std::string ValueMeaning() const { return Meaning(); }
 
   // A text that costs almost nothing to get, and is the same as an earlier one only if the rows
   // are too. Nullopt where that cannot be promised.
@@ -121,6 +124,8 @@ class TableReader {
   // Fingerprint returned. A slice should be a few megabytes. It voids the slices planned before.
   virtual std::vector<Slice> Plan() = 0;
   virtual std::vector<Slice> Plan(std::span<const Range> ranges) = 0;
+  // The same for at least the rows within `bound`. Their positions and fingerprints are void.
+  virtual std::vector<Slice> PlanFrom(const CursorBound& /*bound*/) { return Plan(); }
 
   // Passes a slice's rows to `sink`, in order, in batches of a few megabytes at most (a single
   // row may be more). Calls at the same time have different `worker`s, below Resources::threads.
@@ -143,7 +148,9 @@ struct SourceTable {
   std::string skipped_as;
 };
 
-// An open database. It writes nothing there. Not thread-safe.
+class ChangeLog;
+
+// An open database. Only its ChangeLog writes there. Not thread-safe.
 class Source {
  public:
   Source() = default;
@@ -156,6 +163,13 @@ class Source {
   // One reader at a time. Where it holds up no writer, all readers of a Source see one state.
   // Locks that do hold up writers end with the reader.
   virtual std::unique_ptr<TableReader> OpenTable(const ReadRequest& request) = 0;
+
+  // Has the next reader see the latest state. REQUIRES: no reader is open.
+  virtual void Renew() {}
+
+  // The log of that name, which need not exist yet and may outlive the Source. Throws kUsage
+  // unless the system has logs.
+  virtual std::unique_ptr<ChangeLog> OpenLog(const std::string& name);
 };
 
 }  // namespace tarn

@@ -20,7 +20,7 @@ struct SourceSpec {
 
 // The options that a lake remembers, by their names in tarn.toml: query, columns, exclude,
 // partition_by, type, timezone, key, keep_deleted, retain, max_delete, bad_rows, compression,
-// password_env and password_file.
+// cursor, lookback, cdc, password_env and password_file.
 // Values are as the user wrote them, one per use of the option; a list may also hold commas, and
 // a flag is "true" or "false". An empty value clears a setting.
 using Settings = std::map<std::string, std::vector<std::string>>;

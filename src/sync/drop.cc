@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sync/checkpoint.h"
+#include "sync/log_upkeep.h"
 #include "sync/maintained_table.h"
 #include "sync/maintenance.h"
 
@@ -93,6 +94,8 @@ MaintenanceReport DropTable(Lake& lake, const std::string& table) {
   for (HeldTable* each : held.Both()) {
     if (each->exists()) changes.push_back({.table = each, .next = Removal(*each)});
   }
+  SourcePool pool(lake.resources());
+  LeaveLogs(lake, pool, report.before, [](const ShardCheckpoint&) { return true; }, report.notes);
   HeldTable::Commit(std::move(changes));
   report.after = *held.table.version();
   return report;
@@ -114,6 +117,10 @@ MaintenanceReport DropShard(Lake& lake, const std::string& table, const Constant
     if (each->exists()) changes.push_back({.table = each, .next = WithoutShards(*each, ids)});
   }
   ForgetShards(ids, checkpoint, changes.front().next.version, report.notes);
+  SourcePool pool(lake.resources());
+  LeaveLogs(
+      lake, pool, report.before,
+      [&](const ShardCheckpoint& shard) { return ids.contains(shard.shard.Id()); }, report.notes);
   HeldTable::Commit(std::move(changes));
   report.after = *held.table.version();
   return report;

@@ -45,15 +45,16 @@ class KeySettler {
   }
 
   KeyCounts Settle(const StatsFinder& old_stats, std::vector<EditedFile>& old) {
+    const bool looks_at_all = check_unique_ || change_.reread;
     std::vector<OldGroup> groups;
     for (size_t file = 0; file < old.size(); ++file) {
       const bool loses_rows = old[file].RemovedRows() > 0;
-      const bool may_meet = (loses_rows || check_unique_ || CountOnlyInLake(old[file].file) > 0) &&
+      const bool may_meet = (loses_rows || looks_at_all || CountOnlyInLake(old[file].file) > 0) &&
                             MayMeet(old[file].file, old_stats);
       if (!loses_rows && !may_meet) continue;
       for (Piece& piece : PiecesOf(old[file])) {
         const bool look =
-            may_meet && (check_unique_ || piece.LosesRows() || piece.positions.only_in_lake > 0);
+            may_meet && (looks_at_all || piece.LosesRows() || piece.positions.only_in_lake > 0);
         const auto flags = static_cast<size_t>(look ? piece.positions.rows : 0);
         groups.push_back(
             {.file = file, .piece = std::move(piece), .came = std::vector<bool>(flags)});
@@ -64,7 +65,7 @@ class KeySettler {
     std::vector<EditedFile> settled(old.size());
     for (const OldGroup& group : groups) Decide(group, settled[group.file]);
     for (const OldGroup& group : groups) {
-      if (change_.keep_deleted && group.piece.group == 0)
+      if ((change_.keep_deleted || change_.reread) && group.piece.group == 0)
         old[group.file].edits = std::move(settled[group.file].edits);
     }
     return counts_;
@@ -151,6 +152,8 @@ class KeySettler {
     if (piece.edits.empty() && std::ranges::find(group.came, true) == group.came.end()) return;
     const std::vector<Position> positions = LoadPositions(stage_.positions_folder, piece.positions);
     const Survivors survivors = ApplyEdits(stage_, piece);
+    const std::vector<uint32_t> reread =
+        change_.reread ? change_.reread(piece) : std::vector<uint32_t>();
     for (size_t row = 0, survivor = 0; row < positions.size(); ++row) {
       const bool came = !group.came.empty() && group.came[row];
       std::optional<Position> position;
@@ -158,14 +161,17 @@ class KeySettler {
         position = survivors.positions[survivor++];
 
       if (position && position != kOnlyInLake) {
-        if (came && (check_unique_ || change_.keep_deleted))
+        if (came && change_.reread && !std::ranges::binary_search(reread, row)) {
+          position.reset();
+        } else if (came && (check_unique_ || change_.keep_deleted)) {
           throw Twins(*ReadKeys(change_.old_layout, piece), row);
+        }
       } else if (positions[row] == kOnlyInLake) {
         counts_.replaced += came ? 1 : 0;
         position = came ? std::nullopt : std::optional(kOnlyInLake);
       } else if (!came) {
         ++counts_.deleted;
-        position = kOnlyInLake;
+        if (change_.keep_deleted) position = kOnlyInLake;
       }
       if (position != positions[row])
         settled.Edit(piece.first_row + static_cast<int64_t>(row), position);

@@ -9,6 +9,7 @@
 #include "catalog/table.h"
 #include "lake/edited_file.h"
 #include "lake/stage.h"
+#include "sync/row_matcher.h"
 
 namespace tarn {
 
@@ -20,6 +21,8 @@ struct KeyedChange {
   std::span<const DataFile> written;  // The rows that came.
   bool check_unique = false;          // The source does not see to it.
   bool keep_deleted = false;
+  // If set, only these old rows were read again, and any other gives way to a row with its key.
+  RowPicker reread;
 };
 
 struct KeyCounts {

@@ -29,7 +29,7 @@ std::string Origin(const Definition& definition) {
 void ApplySettings(const Target& target, Definition& definition) {
   for (const auto& [name, values] : target.settings) {
     const bool clears = std::ranges::all_of(values, &std::string::empty) ||
-                        (name == "keep_deleted" && values.back() == "false");
+                        ((name == "keep_deleted" || name == "cdc") && values.back() == "false");
     if (clears) {
       definition.settings.erase(name);
     } else {
@@ -174,6 +174,15 @@ Redefinition Redefine(const Target& target, const RecordedTable* recorded) {
   }
   ApplySettings(target, next.definition);
   next.options = TableOptions::Parse(next.definition.settings);
+  if (next.options.cursor.empty() && target.settings.contains("lookback") &&
+      !next.options.lookback.empty()) {
+    throw Error(ErrorKind::kUsage, "--lookback needs a cursor to look back from")
+        .WithHint("add --cursor COLUMN");
+  }
+  if (next.options.cdc && !next.options.cursor.empty()) {
+    throw Error(ErrorKind::kUsage, "--cdc and --cursor exclude each other")
+        .WithHint("turn one off, with --no-cdc or --cursor ''");
+  }
   next.checkpoint.first_day = FirstDay(next.options, recorded);
   if (recorded != nullptr && !target.full &&
       !EqualsIgnoringCase(next.definition.table, recorded->definition.table)) {
@@ -189,10 +198,10 @@ Redefinition Redefine(const Target& target, const RecordedTable* recorded) {
   ApplySources(target, recorded, next);
 
   // New options hold for every shard.
-  const bool reads_all = target.sources.empty() || recorded == nullptr ||
-                         !next.options.ReadsAs(recorded->options) ||
-                         next.options.key != recorded->options.key ||
-                         next.definition.table != recorded->definition.table;
+  const bool reads_all =
+      target.sources.empty() || recorded == nullptr || !next.options.ReadsAs(recorded->options) ||
+      next.options.key != recorded->options.key || next.options.cdc != recorded->options.cdc ||
+      next.definition.table != recorded->definition.table;
   FindShards(target, reads_all ? next.definition.sources : target.sources, next);
   if (next.checkpoint.shards.empty()) {
     throw Error(ErrorKind::kUsage, fmt::format("table '{}' has no source", target.name))

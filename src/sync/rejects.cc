@@ -72,6 +72,7 @@ void Rejects::Begin(const Checkpoint& checkpoint) {
   files_.clear();
   if (held_->layout() != format_->layout()) return;
   for (const DataFile& file : held_->files()) {
+    shards_with_rows_.insert(file.shard);
     if (checkpoint.shards.contains(file.shard)) files_[file.shard].push_back({.file = file});
   }
 }
@@ -83,7 +84,10 @@ void Rejects::BeginShard(const Shard& shard, const Rereading& rereading) {
   pending_bytes_ = 0;
   std::vector<DataFile> old;
   for (const EditedFile& edited : files_[shard.Id()]) old.push_back(edited.file);
-  matcher_.emplace(held_->stage(), format_->layout(), std::move(old), rereading);
+  // Bad rows cannot be picked by their values, so there a row is only kept from coming twice.
+  const Rereading adding = {.stale = {kEveryPosition}, .only_adds = true};
+  matcher_.emplace(held_->stage(), format_->layout(), std::move(old),
+                   rereading.pick ? adding : rereading);
   writer_.emplace(held_->stage(), *format_, FilePlace{.shard = shard.Id()});
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ class Rejects {
 
   // Starts an attempt at the sync over.
   void Begin(const Checkpoint& checkpoint);
+  // Whether a shard had bad rows when the attempt began.
+  bool HasRows(const Shard& shard) const { return shards_with_rows_.contains(shard.Id()); }
   // Starts a shard, perhaps again.
   void BeginShard(const Shard& shard, const Rereading& rereading);
   // Any thread may call.
@@ -45,6 +48,7 @@ class Rejects {
   std::optional<HeldTable> held_;
   std::optional<FileFormat> format_;
   std::map<std::string, std::vector<EditedFile>> files_;  // By shard.
+  std::set<std::string> shards_with_rows_;
   int64_t added_ = 0;
   int64_t total_ = 0;
 

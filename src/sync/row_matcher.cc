@@ -21,10 +21,28 @@ struct StaleRows {
   std::vector<uint32_t> rows;
   std::vector<Position> positions;
   std::vector<Hash128> hashes;
+  EditedFile uncompared;  // In place of these, if there is no room to compare them.
 };
 
-void ReadStaleRows(const Stage& stage, const TableLayout& layout, std::span<const Interval> stale,
-                   StaleRows& found) {
+void FindPickedRows(const Stage& stage, const RowPicker& pick, std::atomic<int64_t>& room,
+                    StaleRows& found) {
+  const Piece& piece = found.piece;
+  const std::vector<uint32_t> picked = pick(piece);
+  if (picked.empty()) return;
+  const bool fits = (room -= std::ssize(picked)) >= 0;
+  const std::vector<Position> positions = LoadPositions(stage.positions_folder, piece.positions);
+  for (const uint32_t row : picked) {
+    if (positions[row] == kOnlyInLake) continue;
+    if (fits) {
+      found.rows.push_back(row);
+      found.positions.push_back(positions[row]);
+    } else {
+      found.uncompared.Edit(piece.first_row + row, std::nullopt);
+    }
+  }
+}
+
+void FindStaleRows(const Stage& stage, std::span<const Interval> stale, StaleRows& found) {
   const Piece& piece = found.piece;
   Position previous = kOnlyInLake;
   bool is_stale = false;
@@ -39,36 +57,55 @@ void ReadStaleRows(const Stage& stage, const TableLayout& layout, std::span<cons
     }
     ++row;
   }
+}
+
+void HashStaleRows(const Stage& stage, const TableLayout& layout, StaleRows& found) {
   if (found.rows.empty()) return;
+  const Piece& piece = found.piece;
   DataFileReader reader(stage.PathOf(piece.file->path), layout, piece.file->partition);
   found.hashes = HashRows(*reader.ReadRows(piece.group, found.rows));
 }
 
 }  // namespace
 
+int64_t RowMatcher::MostRows(const Resources& resources) {
+  return std::min(resources.memory_bytes / 3, int64_t{1} << 30) / kRowBytes;
+}
+
 RowMatcher::RowMatcher(const Stage& stage, const TableLayout& layout, std::vector<DataFile> files,
                        const Rereading& rereading)
-    : kind_(rereading.kind), files_(Unedited(std::move(files))) {
-  if (kind_ == Rereading::Kind::kCompare && !rereading.stale.empty())
-    FindSuspects(stage, layout, rereading.stale);
+    : kind_(rereading.kind),
+      moves_(!rereading.pick),
+      removes_(!rereading.only_adds),
+      files_(Unedited(std::move(files))) {
+  if (kind_ == Rereading::Kind::kCompare && (rereading.pick || !rereading.stale.empty()))
+    FindSuspects(stage, layout, rereading);
 }
 
 void RowMatcher::FindSuspects(const Stage& stage, const TableLayout& layout,
-                              std::span<const Interval> stale) {
+                              const Rereading& rereading) {
   std::vector<StaleRows> groups;
   for (uint32_t file = 0; file < files_.size(); ++file) {
     for (Piece& piece : PiecesOf(files_[file])) {
-      if (Overlaps(stale, piece.positions.bounds))
+      if (rereading.pick || Overlaps(rereading.stale, piece.positions.bounds))
         groups.push_back({.file = file, .piece = std::move(piece)});
     }
   }
-  ParallelFor(groups.size(), stage.resources.threads,
-              [&](size_t i, int) { ReadStaleRows(stage, layout, stale, groups[i]); });
+  std::atomic<int64_t> room = MostRows(stage.resources);
+  ParallelFor(groups.size(), stage.resources.threads, [&](size_t i, int) {
+    if (rereading.pick) {
+      FindPickedRows(stage, rereading.pick, room, groups[i]);
+    } else {
+      FindStaleRows(stage, rereading.stale, groups[i]);
+    }
+    HashStaleRows(stage, layout, groups[i]);
+  });
 
   // Equal rows are matched in their order, so that those which did not move keep their positions.
   std::vector<uint32_t> last_equal;
   for (StaleRows& next : groups) {
     const StaleRows group = std::move(next);
+    std::ranges::copy(group.uncompared.edits, std::back_inserter(uncompared_[group.file]));
     for (size_t i = 0; i < group.rows.size(); ++i) {
       const auto suspect = static_cast<uint32_t>(suspects_.size());
       suspects_.push_back({.row = group.piece.first_row + group.rows[i],
@@ -102,7 +139,7 @@ Rows RowMatcher::Unmatched(Rows rows) {
         continue;
       }
       Suspect& suspect = suspects_[first_unmatched_[values[row]]];
-      suspect.new_position = rows.positions[row];
+      suspect.new_position = moves_ ? rows.positions[row] : suspect.old_position;
       first_unmatched_[values[row]] = suspect.next_equal;
     }
     unmatched_ -= values.size() - added.size();
@@ -112,8 +149,13 @@ Rows RowMatcher::Unmatched(Rows rows) {
 
 std::vector<EditedFile> RowMatcher::Finish(std::vector<DataFile>& written) {
   for (const Suspect& suspect : suspects_) {
-    if (suspect.new_position != suspect.old_position)
+    if (suspect.new_position != suspect.old_position && (suspect.new_position || removes_))
       files_[suspect.file].Edit(suspect.row, suspect.new_position);
+  }
+  for (const auto& [file, removals] : uncompared_) {
+    std::vector<RowEdit>& edits = files_[file].edits;
+    const auto added = edits.insert(edits.end(), removals.begin(), removals.end());
+    std::ranges::inplace_merge(edits, added, {}, &RowEdit::first);
   }
   if (kind_ == Rereading::Kind::kAfresh) ReuseEqualFiles(written);
   if (kind_ != Rereading::Kind::kCompare) {

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -16,6 +18,13 @@
 
 namespace tarn {
 
+// The position of a row that was read by its key or cursor, and not by a range.
+inline constexpr Position kUnplaced = kOnlyInLake + 1;
+inline constexpr Interval kEveryPosition = {.first = kUnplaced, .last = INT64_MAX};
+
+// Picks rows of a row group by their values, in rising order. Any thread may call it.
+using RowPicker = std::function<std::vector<uint32_t>(const Piece&)>;
+
 // How much of one shard a sync reads again, and what it does with the rows that the lake has there.
 struct Rereading {
   enum class Kind : uint8_t {
@@ -26,6 +35,10 @@ struct Rereading {
 
   Kind kind = Kind::kCompare;
   std::vector<Interval> stale;  // Sorted and disjoint.
+  // Stands in for `stale`. A picked row that is read again keeps its position.
+  RowPicker pick;
+  bool replaces_by_key = false;  // A row that comes removes the unpicked one with its key.
+  bool only_adds = false;        // No old row is removed.
 };
 
 // Sets the rows that a sync reads against those that one shard's files hold, as multisets of
@@ -34,6 +47,9 @@ class RowMatcher {
  public:
   // About what comparing takes in memory for each old row.
   static constexpr int64_t kRowBytes = 160;
+
+  // How many rows it can compare in its share of memory.
+  static int64_t MostRows(const Resources& resources);
 
   // Reads the old rows that must be compared. `layout` is that of `files`.
   RowMatcher(const Stage& stage, const TableLayout& layout, std::vector<DataFile> files,
@@ -59,12 +75,15 @@ class RowMatcher {
     uint32_t next_equal = kNone;
   };
 
-  void FindSuspects(const Stage& stage, const TableLayout& layout, std::span<const Interval> stale);
+  void FindSuspects(const Stage& stage, const TableLayout& layout, const Rereading& rereading);
   void ReuseEqualFiles(std::vector<DataFile>& written);
 
   Rereading::Kind kind_;
+  bool moves_;
+  bool removes_;
   std::vector<EditedFile> files_;
-  std::vector<Suspect> suspects_;  // By file, then row.
+  std::vector<Suspect> suspects_;                        // By file, then row.
+  std::map<uint32_t, std::vector<RowEdit>> uncompared_;  // By file: picked rows past MostRows.
   Dictionary<Hash128> values_;
   std::mutex mutex_;
   std::vector<uint32_t> first_unmatched_;  // For each of `values_`.

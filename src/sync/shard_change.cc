@@ -1,5 +1,7 @@
 #include "sync/shard_change.h"
 
+#include <algorithm>
+
 #include "base/hash.h"
 #include "lake/positions.h"
 
@@ -20,15 +22,30 @@ bool WorthComparing(double stale_share, std::span<const DataFile> files,
     rows += live;
     bytes += live > 0 ? file.bytes : 0;
   }
-  const double memory = stale_share * static_cast<double>(rows * RowMatcher::kRowBytes);
-  const int64_t room = std::min(resources.memory_bytes / 3, int64_t{1} << 30);
-  return memory <= static_cast<double>(room) &&
+  const double stale_rows = stale_share * static_cast<double>(rows);
+  return stale_rows <= static_cast<double>(RowMatcher::MostRows(resources)) &&
          (stale_share <= kMostComparedShare || bytes <= kSmallShardBytes);
 }
 
 }  // namespace
 
-std::string MeaningOf(const TableReader& reader) { return WideHash(reader.Meaning()).ToHex(); }
+std::string MeaningOf(const TableReader& reader) {
+  return WideHash(reader.ValueMeaning()).ToHex() + ' ' + WideHash(reader.Meaning()).ToHex();
+}
+
+bool MeanSameValues(const std::string& a, const std::string& b) {
+  return a.substr(0, a.find(' ')) == b.substr(0, b.find(' '));
+}
+
+std::vector<Slice> ShardChange::Plan(TableReader& reader) const {
+  if (slices) return *slices;
+  return changed ? reader.Plan(*changed) : reader.Plan();
+}
+
+void Unplace(SourceBatch& batch) {
+  std::ranges::fill(batch.rows.positions, kUnplaced);
+  for (BadRow& row : batch.bad_rows) row.position = kUnplaced;
+}
 
 ShardChange FindChange(TableReader& reader, std::span<const Range> recorded, bool comparable,
                        std::span<const DataFile> files, const Resources& resources) {
@@ -44,7 +61,7 @@ ShardChange FindChange(TableReader& reader, std::span<const Range> recorded, boo
     stale_share = static_cast<double>(change.rereading.stale.size()) /
                   static_cast<double>(std::max<size_t>(recorded.size(), 1));
   } else {
-    change.rereading.stale = {{.first = kOnlyInLake + 1, .last = INT64_MAX}};
+    change.rereading.stale = {kEveryPosition};
   }
   if (!WorthComparing(stale_share, files, resources))
     return {.rereading = {.kind = Rereading::Kind::kAfresh}};

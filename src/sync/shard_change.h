@@ -16,6 +16,8 @@ namespace tarn {
 
 // ShardCheckpoint::meaning.
 std::string MeaningOf(const TableReader& reader);
+// Whether two of those agree on TableReader::ValueMeaning.
+bool MeanSameValues(const std::string& a, const std::string& b);
 
 // What must be read of a shard, found by setting its fingerprints against the recorded ones.
 struct ShardChange {
@@ -23,9 +25,15 @@ struct ShardChange {
   // With both, only `changed` needs reading. With neither, all does.
   std::optional<std::vector<Range>> ranges;
   std::optional<std::vector<Range>> changed;
+  // Set with `rereading.pick`: only these need reading, and their rows lie at kUnplaced.
+  std::optional<std::vector<Slice>> slices;
 
   bool IsNone() const { return changed && changed->empty() && rereading.stale.empty(); }
+  std::vector<Slice> Plan(TableReader& reader) const;
 };
+
+// Moves the rows, bad ones too, to kUnplaced.
+void Unplace(SourceBatch& batch);
 
 // `files` are the shard's. `comparable` says that the recorded ranges still mean what they did.
 ShardChange FindChange(TableReader& reader, std::span<const Range> recorded, bool comparable,

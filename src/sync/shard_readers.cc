@@ -82,8 +82,7 @@ ShardReaders::ShardReaders(SourcePool& pool, Redefinition& next, const RecordedT
   }
 }
 
-TableReader& ShardReaders::Reader(const std::string& shard_id) {
-  if (reader_ && open_id_ == shard_id) return *reader_;
+Source& ShardReaders::SourceOf(const std::string& shard_id) {
   Close();
   // After StateLost the same Source must be asked again.
   if (!source_ || open_id_ != shard_id) {
@@ -92,10 +91,18 @@ TableReader& ShardReaders::Reader(const std::string& shard_id) {
         pool_.Open(next_.checkpoint.shards.at(shard_id).shard.address, next_.options.password);
   }
   open_id_ = shard_id;
+  return *source_;
+}
+
+void ShardReaders::Renew(const std::string& shard_id) { SourceOf(shard_id).Renew(); }
+
+TableReader& ShardReaders::Reader(const std::string& shard_id) {
+  if (reader_ && open_id_ == shard_id) return *reader_;
+  Source& source = SourceOf(shard_id);
   ReadRequest request = RequestFor(next_.definition, next_.options);
   request.known = known_[shard_id];
   request.may_become_text = may_become_text_;
-  reader_ = source_->OpenTable(request);
+  reader_ = source.OpenTable(request);
   return *reader_;
 }
 

@@ -39,6 +39,8 @@ class ShardReaders {
   TableReader& Open(const std::string& shard_id);
   // Ends the reader and its locks.
   void Close();
+  // The same, and the shard's next reader sees the latest state.
+  void Renew(const std::string& shard_id);
 
   // Calls `work`, again if the source takes its state back, and names the shard in errors.
   void ForShard(const Shard& shard, const std::function<void()>& work);
@@ -47,6 +49,7 @@ class ShardReaders {
   std::vector<std::string> Notes() const;
 
  private:
+  Source& SourceOf(const std::string& shard_id);
   TableReader& Reader(const std::string& shard_id);
   void DescribeShard(const std::string& shard_id, bool survey);
   // Returns the shards that must be opened again to deliver the united types.

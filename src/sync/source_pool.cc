@@ -38,4 +38,11 @@ void WaitToRetry(const Error& error, int retries_so_far) {
   ThrowIfInterrupted();
 }
 
+ChangeLog& SourcePool::Log(const std::string& address, const PasswordPlace& password,
+                           const std::string& lake_uuid) {
+  if (!logs_.contains(address))
+    logs_.emplace(address, Open(address, password)->OpenLog(LogName(lake_uuid, address)));
+  return *logs_.at(address);
+}
+
 }  // namespace tarn

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/resources.h"
+#include "connectors/change_log.h"
 #include "connectors/credentials.h"
 #include "connectors/source.h"
 
@@ -20,9 +21,16 @@ class SourcePool {
   // Throws kSource. Past a few dozen, a source closes again once its caller lets go.
   std::shared_ptr<Source> Open(const std::string& address, const PasswordPlace& password);
 
+  // A lake's log in that database. It lasts as long as the pool.
+  ChangeLog& Log(const std::string& address, const PasswordPlace& password,
+                 const std::string& lake_uuid);
+  // Those asked for so far, by address.
+  const std::map<std::string, std::unique_ptr<ChangeLog>>& logs() const { return logs_; }
+
  private:
   Resources resources_;
   std::map<std::string, std::shared_ptr<Source>> open_;
+  std::map<std::string, std::unique_ptr<ChangeLog>> logs_;
 };
 
 // Waits before the next try after a dropped connection, twice as long each time: 10 tries in two

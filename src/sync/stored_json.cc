@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "sync/checkpoint.h"
 #include "sync/definition.h"
+#include "sync/log_progress.h"
 
 namespace tarn {
 namespace {
@@ -53,7 +54,10 @@ json ToJsonValue(const ShardCheckpoint& state) {
           {"primary_key", state.primary_key},
           {"reuses_keys", state.reuses_keys},
           {"meaning", state.meaning},
-          {"ranges", state.ranges}};
+          {"ranges", state.ranges},
+          {"cursor", state.cursor},
+          {"log_position", state.log_position},
+          {"unplaced", state.unplaced}};
 }
 
 ShardCheckpoint ReadShard(const json& value) {
@@ -63,7 +67,10 @@ ShardCheckpoint ReadShard(const json& value) {
                            .primary_key = value.at("primary_key"),
                            .reuses_keys = value.at("reuses_keys"),
                            .meaning = value.at("meaning"),
-                           .ranges = value.at("ranges")};
+                           .ranges = value.at("ranges"),
+                           .cursor = value.value("cursor", ""),
+                           .log_position = value.value("log_position", ""),
+                           .unplaced = value.value("unplaced", int64_t{0})};
   for (const json& column : value.at("columns")) {
     state.columns.push_back({.name = column.at(0),
                              .type = ReadType(column.at(1)),
@@ -110,6 +117,20 @@ std::string Definition::ToJson() const {
   for (const SourceSpec& spec : sources) specs.push_back(ToJsonValue(spec));
   return Dump(
       {{"sources", specs}, {"table", table}, {"settings", settings}, {"rejects_of", rejects_of}});
+}
+
+LogProgress LogProgress::FromJson(std::string_view text) {
+  LogProgress progress;
+  if (!text.empty()) Parse(text, [&](const json& value) { value.get_to(progress.positions_); });
+  return progress;
+}
+
+std::string LogProgress::ToJson(const Checkpoint& checkpoint) const {
+  json kept;
+  for (const auto& [id, shard] : checkpoint.shards) {
+    if (positions_.contains(KeyOf(shard))) kept[KeyOf(shard)] = PositionOf(shard);
+  }
+  return kept.is_null() ? "" : Dump(kept);
 }
 
 std::vector<std::string> Checkpoint::ConstantNames() const {

@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "lake/abandoned.h"
+#include "sync/log_upkeep.h"
 #include "sync/table_options.h"
 #include "sync/table_sync.h"
 #include "sync/target.h"
@@ -70,19 +71,38 @@ SyncReport Run(Lake& lake, SourcePool& pool, const Target& target, HealthLog& he
   return report;
 }
 
+// For when there is an error to tell already, which most likely has the same cause.
+void TrimLogsOrPass(Lake& lake, SourcePool& pool) {
+  try {
+    TrimLogs(lake, pool);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInterrupted) throw;
+  }
+}
+
 // `wanted` picks the tables whose turn it is.
 void RunRound(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
               const std::function<bool(const Target&)>& wanted, const Reporter& reporter) {
   SourcePool pool(lake.resources());
   HealthLog health(lake);
-  for (const Target& target : FindTargets(lake, pool, requests, and_remembered)) {
-    ThrowIfInterrupted();
-    if (!wanted(target)) continue;
-    const SyncReport report = Run(lake, pool, target, health);
-    reporter(report);
-    if (report.error && !target.dry_run) health.AddFailure(report.table, *report.error);
+  bool failed = false;
+  try {
+    for (const Target& target : FindTargets(lake, pool, requests, and_remembered)) {
+      ThrowIfInterrupted();
+      if (!wanted(target)) continue;
+      const SyncReport report = Run(lake, pool, target, health);
+      reporter(report);
+      if (report.error && !target.dry_run) health.AddFailure(report.table, *report.error);
+      failed = failed || report.error;
+    }
+    health.Write();
+  } catch (const Error& error) {
+    // A first sync that is given up must not leave a log behind that nothing reads.
+    if (error.kind() == ErrorKind::kInterrupted) ClearInterrupt();
+    TrimLogsOrPass(lake, pool);
+    throw;
   }
-  health.Write();
+  failed ? TrimLogsOrPass(lake, pool) : TrimLogs(lake, pool);
   if (std::ranges::none_of(requests, &SyncRequest::dry_run)) FreeAbandonedTables(lake);
 }
 

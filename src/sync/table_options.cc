@@ -78,6 +78,9 @@ TableOptions TableOptions::Parse(const Settings& settings) {
                           .timezone = Last(settings, "timezone"),
                           .key = Names(settings, "key"),
                           .keep_deleted = Last(settings, "keep_deleted") == "true",
+                          .cursor = Unquote(Last(settings, "cursor")),
+                          .lookback = Last(settings, "lookback"),
+                          .cdc = Last(settings, "cdc") == "true",
                           .keep_bad_rows = EqualsIgnoringCase(Last(settings, "bad_rows"), "keep")};
   options.apply_row_security = Last(settings, "row_security") == "apply";
   options.password = {.variable = Last(settings, "password_env"),
@@ -109,7 +112,7 @@ TableOptions TableOptions::Parse(const Settings& settings) {
 bool TableOptions::ReadsAs(const TableOptions& other) const {
   return query == other.query && columns == other.columns && exclude == other.exclude &&
          types == other.types && timezone == other.timezone && partition_by == other.partition_by &&
-         retain == other.retain && keep_bad_rows == other.keep_bad_rows &&
+         retain == other.retain && cursor == other.cursor && keep_bad_rows == other.keep_bad_rows &&
          apply_row_security == other.apply_row_security;
 }
 

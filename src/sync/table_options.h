@@ -36,6 +36,9 @@ struct TableOptions {
   bool keep_deleted = false;
   std::optional<std::chrono::microseconds> retain;
   std::optional<double> max_delete_percent;
+  std::string cursor;
+  std::string lookback;  // Its unit depends on the cursor's type.
+  bool cdc = false;
   bool keep_bad_rows = false;
   bool apply_row_security = false;
   Compression compression;

@@ -12,6 +12,7 @@
 #include "lake/held_table.h"
 #include "lake/partition_folders.h"
 #include "sync/file_changes.h"
+#include "sync/log_upkeep.h"
 #include "sync/table_update.h"
 
 namespace tarn {
@@ -36,11 +37,11 @@ void Mend(HeldTable& table, bool full) {
 }
 
 StagedTable StageTable(Lake& lake, HeldTable& table, Blueprint& blueprint, Rejects& rejects,
-                       const std::string& stamps) {
+                       Trackers& trackers, const std::string& stamps) {
   constexpr int kMostAttempts = 12;
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     try {
-      return TableUpdate(lake, table, blueprint, rejects, stamps).Run();
+      return TableUpdate(lake, table, blueprint, rejects, trackers, stamps).Run();
     } catch (const TypeMisfit&) {
       lake.progress().Begin(table.name() + ": choosing types", 0);
       blueprint.Describe(true);
@@ -104,7 +105,7 @@ bool ShardDiffers(Lake& lake, const std::string& table, Blueprint& blueprint,
   bool differs = true;
   blueprint.readers().ForShard(shard.shard, [&] {
     TableReader& reader = blueprint.readers().Open(shard.shard.Id());
-    if (shard.meaning != MeaningOf(reader)) return;
+    if (shard.meaning != MeaningOf(reader) || !shard.cursor.empty()) return;
     const StoredRanges stored(lake.paths().Positions(table), shard.ranges);
     const std::optional<std::vector<Range>> ranges = reader.Fingerprint(stored.ranges());
     differs = !ranges || !std::ranges::equal(*ranges, stored.ranges());
@@ -122,7 +123,10 @@ std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, co
   report.version = before;
   const TableHealth health = before ? lake.catalog().Health(table.name()) : TableHealth();
   Mend(table, target.full);
-  if (SkipsPaused(target, health, report)) return std::nullopt;
+  if (before && SkipsPaused(target, health, report)) {
+    LeaveLogs(lake, pool, *before, [](const ShardCheckpoint&) { return true; }, report.notes);
+    return std::nullopt;
+  }
 
   std::optional<RecordedTable> recorded;
   if (before) recorded.emplace(*before, table.layout(), table.files());
@@ -131,7 +135,8 @@ std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, co
   rejects.Mend();
 
   const int64_t start = Now();
-  StagedTable staged = StageTable(lake, table, blueprint, rejects, health.stamps);
+  Trackers trackers(lake, pool, health);
+  StagedTable staged = StageTable(lake, table, blueprint, rejects, trackers, health.stamps);
   std::optional<HeldTable::Change> rejects_change = rejects.Finish();
   Describe(table, blueprint, staged, report);
   report.bad_rows = rejects.added();
@@ -140,13 +145,21 @@ std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, co
                                        FormatCount(rejects.added(), "bad row"),
                                        RejectsName(table.name()), FormatCount(rejects.total())));
   }
-  const TableHealth synced = {.synced_at = start, .stamps = std::move(staged.stamps)};
+  const TableHealth synced = {.synced_at = start,
+                              .stamps = std::move(staged.stamps),
+                              .log_progress = trackers.progress().ToJson(staged.checkpoint)};
   if (before && !rejects_change && !NeedsCommit(table, blueprint, staged)) {
     return CatalogWriter::Outcome{
         .name = table.name(), .snapshot = before->snapshot, .health = synced};
   }
 
   lake.progress().Begin(table.name() + ": committing", 0);
+  const auto leaves_log = [&](const ShardCheckpoint& old) {
+    const auto next = staged.checkpoint.shards.find(old.shard.Id());
+    return next == staged.checkpoint.shards.end() || next->second.log_position.empty() ||
+           next->second.shard.address != old.shard.address;
+  };
+  if (before) LeaveLogs(lake, pool, *before, leaves_log, report.notes);
   std::vector<HeldTable::Change> changes;
   changes.push_back({.table = &table,
                      .next = {.version = {.operation = "sync",

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/calendar.h"
@@ -21,11 +22,12 @@
 namespace tarn {
 
 TableUpdate::TableUpdate(Lake& lake, HeldTable& table, Blueprint& blueprint, Rejects& rejects,
-                         std::string stamps)
+                         Trackers& trackers, std::string stamps)
     : lake_(lake),
       table_(table),
       blueprint_(blueprint),
       rejects_(rejects),
+      trackers_(trackers),
       old_stamps_(std::move(stamps)),
       keeps_format_(blueprint.KeepsFormat()),
       format_(blueprint.layout(), blueprint.options().compression),
@@ -82,12 +84,16 @@ std::map<std::string, std::vector<DataFile>> TableUpdate::RetainedFiles() {
 TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
                                                const std::vector<DataFile>& files) {
   const std::string id = shard.shard.Id();
+  const std::unique_ptr<Tracker> tracker = trackers_.For(blueprint_, shard);
   TableReader& reader = blueprint_.readers().Open(id);
   const std::string meaning = MeaningOf(reader);
-  const std::string mark = StampMark(id, reader.Stamp());
+  // A log must move on though no row has changed, and another lookback may find other rows.
+  const TableOptions& options = blueprint_.options();
+  const std::string mark = options.cdc ? "" : StampMark(id + options.lookback, reader.Stamp());
   const bool keeps_rows = blueprint_.KeepsRows() && !shard.meaning.empty();
-  const bool comparable = keeps_rows && shard.meaning == meaning &&
+  const bool same_values = keeps_rows && MeanSameValues(shard.meaning, meaning) &&
                           shard.columns == blueprint_.recorded()->checkpoint.shards.at(id).columns;
+  const bool comparable = same_values && shard.meaning == meaning;
   const auto end_reading = [&] {
     blueprint_.readers().Close();
     staged_.stamps += mark;
@@ -103,29 +109,40 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
   ShardChange change = {.rereading = {.kind = Rereading::Kind::kReplace}};
   if (keeps_format_ && !blueprint_.full()) {
     lake_.progress().Begin(table_.name() + ": looking for changes", 0);
-    change = FindChange(reader, stored.ranges(), comparable, files, stage.resources);
+    change = tracker->Find(reader, {.stage = stage,
+                                    .files = files,
+                                    .stats = std::bind_front(&TableUpdate::OldStats, this),
+                                    .ranges = stored.ranges(),
+                                    .same_values = same_values,
+.comparable = comparable,
+                                    .unplaced = shard.unplaced,
+                                    .has_bad_rows = rejects_.HasRows(shard.shard)});
+  } else {
+    tracker->Skip(reader);
   }
   if (change.IsNone()) {
     end_reading();
+    tracker->Finish(shard, staged_.notes);
     return {.old = Unedited(files)};
   }
 
   RowMatcher matcher(stage, table_.layout(), files, change.rereading);
   rejects_.BeginShard(shard.shard, change.rereading);
-  ShardFiles result = {.written = Read(reader, shard, change, matcher)};
+  ShardFiles result = {.written = Read(reader, shard, change, *tracker, matcher)};
   end_reading();
   rejects_.EndShard();
   result.old = matcher.Finish(result.written);
   staged_.afresh = staged_.afresh || change.rereading.kind != Rereading::Kind::kCompare;
   shard.meaning = meaning;
   shard.ranges = stored.Store(stage.pack, change.ranges.value_or(std::vector<Range>()));
-  Settle(shard, result);
+  tracker->Finish(shard, staged_.notes);
+  Settle(shard, change.rereading, result);
   return result;
 }
 
 // Sets `change.ranges` if it reads the whole shard.
 std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoint& shard,
-                                        ShardChange& change, RowMatcher& matcher) {
+                                        ShardChange& change, Tracker& tracker, RowMatcher& matcher) {
   const bool replaces = change.rereading.kind == Rereading::Kind::kReplace;
   Resumption resumption(table_.stage(), format_, shard.shard.Id(),
                         replaces ? Recipe(reader, shard) : "", start_);
@@ -134,7 +151,7 @@ std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoi
         "resumed after {} that an earlier attempt had read; other counts leave those out",
         FormatCount(rows, "row")));
   }
-  const std::vector<Slice> slices = change.changed ? reader.Plan(*change.changed) : reader.Plan();
+  const std::vector<Slice> slices = change.Plan(reader);
   int64_t work = 0;
   for (const Slice& slice : slices) work += slice.work;
   Progress& progress = lake_.progress();
@@ -149,9 +166,10 @@ std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoi
     result.ranges = reader.Read(slices[slice], worker, [&](SourceBatch batch) {
       progress.Advance(0, std::ssize(batch.rows.positions));
       result.has_bad_rows = result.has_bad_rows || !batch.bad_rows.empty();
+      if (change.slices) Unplace(batch);
       rejects_.Add(std::move(batch.bad_rows));
       if (!batch.rows.positions.empty())
-        sink(matcher.Unmatched(shaper.Shape(std::move(batch.rows))));
+        sink(matcher.Unmatched(tracker.Admit(shaper.Shape(std::move(batch.rows)))));
     });
     progress.Advance(slices[slice].work, 0);
     return result;
@@ -171,16 +189,18 @@ std::string TableUpdate::Recipe(const TableReader& reader, const ShardCheckpoint
   return WideHash(recipe).ToHex();
 }
 
-void TableUpdate::Settle(const ShardCheckpoint& shard, ShardFiles& files) {
+void TableUpdate::Settle(const ShardCheckpoint& shard, const Rereading& rereading,
+                         ShardFiles& files) {
   const TableOptions& options = blueprint_.options();
   const std::vector<std::string>& key = staged_.checkpoint.key;
   const bool check_unique = !options.key.empty() && !blueprint_.KeyIsEnforced(shard);
-  if (!options.keep_deleted && !options.max_delete_percent && !check_unique) return;
+  const bool replaces = rereading.replaces_by_key && !key.empty();
+  if (!options.keep_deleted && !options.max_delete_percent && !check_unique && !replaces) return;
 
   const bool old_rows_have_key =
       std::ranges::all_of(key, [&](auto& name) { return table_.layout().Find(name).has_value(); });
   const bool old_rows_matter =
-      options.keep_deleted || options.max_delete_percent ||
+      options.keep_deleted || options.max_delete_percent || replaces ||
       std::ranges::any_of(files.old, [](auto& old) { return old.RemovedRows() < old.file.rows; });
   const bool by_key =
       !key.empty() && old_rows_matter && (old_rows_have_key || options.keep_deleted);
@@ -196,16 +216,16 @@ void TableUpdate::Settle(const ShardCheckpoint& shard, ShardFiles& files) {
 
   lake_.progress().Begin(table_.name() + ": comparing keys", 0);
   std::vector<EditedFile> none;
-  const KeyCounts counts = SettleKeys(
-      table_.stage(),
-      {.key = key,
-       .old_layout = table_.layout(),
-       .layout = format_.layout(),
-       .written = files.written,
-       .check_unique = check_unique,
-       .keep_deleted = options.keep_deleted},
-      [&](const DataFile& file, size_t column) { return OldStats(file, column); },
-      by_key ? files.old : none);
+  const KeyCounts counts =
+      SettleKeys(table_.stage(),
+                 {.key = key,
+                  .old_layout = table_.layout(),
+                  .layout = format_.layout(),
+                  .written = files.written,
+                  .check_unique = check_unique,
+                  .keep_deleted = options.keep_deleted,
+                  .reread = replaces ? rereading.pick : nullptr},
+                 std::bind_front(&TableUpdate::OldStats, this), by_key ? files.old : none);
   key_counts_.deleted += counts.deleted;
   key_counts_.replaced += counts.replaced;
   if (options.keep_deleted && counts.deleted > 0 && blueprint_.KeepDroppedColumns())

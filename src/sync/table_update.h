@@ -15,6 +15,7 @@
 #include "sync/keys.h"
 #include "sync/rejects.h"
 #include "sync/shard_change.h"
+#include "sync/trackers.h"
 
 namespace tarn {
 
@@ -38,7 +39,7 @@ class TableUpdate {
  public:
   // `stamps` are those of the last sync.
   TableUpdate(Lake& lake, HeldTable& table, Blueprint& blueprint, Rejects& rejects,
-              std::string stamps);
+              Trackers& trackers, std::string stamps);
 
   StagedTable Run();
 
@@ -52,9 +53,9 @@ class TableUpdate {
   std::map<std::string, std::vector<DataFile>> RetainedFiles();
   ShardFiles SyncShard(ShardCheckpoint& shard, const std::vector<DataFile>& files);
   std::vector<DataFile> Read(TableReader& reader, const ShardCheckpoint& shard, ShardChange& change,
-                             RowMatcher& matcher);
+                             Tracker& tracker, RowMatcher& matcher);
+  void Settle(const ShardCheckpoint& shard, const Rereading& rereading, ShardFiles& files);
   std::string Recipe(const TableReader& reader, const ShardCheckpoint& shard) const;
-  void Settle(const ShardCheckpoint& shard, ShardFiles& files);
   void DropDamaged(std::vector<EditedFile>& files);
   std::vector<DataFile> Carry(const Shard& shard, std::vector<EditedFile> files);
   const ColumnStats* OldStats(const DataFile& file, size_t column);
@@ -65,6 +66,7 @@ class TableUpdate {
   HeldTable& table_;
   Blueprint& blueprint_;
   Rejects& rejects_;
+  Trackers& trackers_;
   const std::string old_stamps_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   const bool keeps_format_;

@@ -1,7 +1,11 @@
 #include "sync/value_span.h"
 
+#include <arrow/array.h>
+
 #include <algorithm>
 #include <charconv>
+
+#include "lake/value_text.h"
 
 namespace tarn {
 
@@ -21,11 +25,37 @@ ValueSpan ValueSpan::Of(const DataType& type, int64_t column_id, std::span<const
   return span;
 }
 
+ValueSpan ValueSpan::Of(const DataType& type, const arrow::Array& values) {
+  ValueSpan span;
+  span.type_ = type;
+  span.has_null_ = values.null_count() > 0;
+  span.bounded_ = type.IsTimestamp() || CanPartitionBy(type);
+  for (int64_t row = 0; row < values.length() && span.bounded_; ++row) {
+    if (values.IsNull(row)) continue;
+    const std::optional<Rank> rank = span.RankOf(
+        type.IsTimestamp() ? IntegerText(type, values.data()->GetValues<int64_t>(1)[row])
+                           : ValueText(type, values, row));
+    span.bounded_ = rank.has_value();
+    if (!span.least_ || rank < span.least_) span.least_ = rank;
+    span.greatest_ = std::max(span.greatest_, rank);
+  }
+  return span;
+}
+
+ValueSpan ValueSpan::From(const DataType& type, const std::string& least) {
+  ValueSpan span;
+  span.type_ = type;
+  span.has_null_ = span.endless_ = true;
+  span.least_ = span.RankOf(least);
+  span.bounded_ = span.least_.has_value();
+  return span;
+}
+
 bool ValueSpan::MayMeet(const ColumnStats& stats) const {
   const std::optional<Rank> least = RankOf(stats.min);
   const std::optional<Rank> greatest = RankOf(stats.max);
   if (!bounded_ || !least || !greatest || (has_null_ && stats.nulls > 0)) return true;
-  return least <= greatest_ && least_ <= greatest;
+  return (endless_ || least <= greatest_) && least_ <= greatest;
 }
 
 std::optional<ValueSpan::Rank> ValueSpan::RankOf(const std::optional<std::string>& bound) const {

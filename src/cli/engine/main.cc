@@ -8,7 +8,7 @@
 namespace tarn {
 namespace {
 
-constexpr std::array<CommandHandler, 8> kHandlers = {{
+constexpr std::array<CommandHandler, 9> kHandlers = {{
     {.command = "sync", .run = RunSync},
     {.command = "verify", .run = RunVerify},
     {.command = "restore", .run = RunRestore},
@@ -17,6 +17,7 @@ constexpr std::array<CommandHandler, 8> kHandlers = {{
     {.command = "erase", .run = RunErase},
     {.command = "init", .run = RunInit},
     {.command = "query", .run = RunQueryFrom},
+    {.command = "status", .run = RunStatusWithLags},
 }};
 
 }  // namespace

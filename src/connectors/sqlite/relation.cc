@@ -143,7 +143,7 @@ Relation DescribeTable(const Snapshot& snapshot, const ReadRequest& request) {
   }
   // An index may be stale, or need a collation that only the database's own program has.
   relation.select = fmt::format("SELECT {} FROM main.{}{}", Join(results, ", "), QuoteName(table),
-                                relation.root_page != 0 ? " NOT INDEXED" : "");
+                                relation.root_page != 0 ? kNotIndexed : "");
   return relation;
 }
 

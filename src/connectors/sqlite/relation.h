@@ -27,6 +27,9 @@ struct RelationColumn {
   std::optional<size_t> field;  // Its place in a record; none if it is computed on reading.
 };
 
+// Ends Relation::select for a stored table.
+inline constexpr std::string_view kNotIndexed = " NOT INDEXED";
+
 // The table, view or query that a request reads.
 struct Relation {
   std::string label;                    // For messages: "'orders'" or "the query".

@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "connectors/sqlite/cursor_filter.h"
 #include "connectors/sqlite/repeatable.h"
 #include "connectors/sqlite/scan/scanner.h"
 #include "connectors/sqlite/types/type_choice.h"
@@ -76,6 +77,20 @@ class Reader final : public TableReader {
   std::vector<Slice> Plan() override { return PlanShares(std::nullopt); }
   std::vector<Slice> Plan(std::span<const Range> ranges) override { return PlanShares(ranges); }
 
+  std::vector<Slice> PlanFrom(const CursorBound& bound) override {
+    const SourceColumn& column = columns_.at(bound.column);
+    const auto stated = request_.types.find(Lowercase(column.name));
+    filtered_scanner_.reset();
+    Guard([&] {
+      filtered_ = FilterByCursor(*snapshot_, relation_, bound, column.type,
+                                 stated == request_.types.end() ? "" : stated->second);
+      if (filtered_) filtered_scanner_ = MakeStatementScanner(*snapshot_, *filtered_);
+    });
+    if (!filtered_) return Plan();
+    shares_ = {Scanner::Share()};
+    return {Slice()};
+  }
+
   std::vector<Range> Read(const Slice& slice, int worker,
                           const std::function<void(SourceBatch)>& sink) override {
     std::unique_ptr<BatchBuilder>& builder = builders_.at(worker);
@@ -88,7 +103,8 @@ class Reader final : public TableReader {
     };
     std::vector<Range> ranges;
     Guard([&] {
-      ranges = scanner_->Scan(shares_.at(slice.id), worker, [&](RowBlock& block) {
+      Scanner& scanner = filtered_scanner_ ? *filtered_scanner_ : *scanner_;
+      ranges = scanner.Scan(shares_.at(slice.id), worker, [&](RowBlock& block) {
         builder->Add(block);
         if (builder->Full()) deliver();
       });
@@ -186,6 +202,7 @@ class Reader final : public TableReader {
   }
 
   std::vector<Slice> PlanShares(std::optional<std::span<const Range>> ranges) {
+    filtered_scanner_.reset();
     Guard([&] { shares_ = scanner_->Split(ranges); });
     std::vector<Slice> slices;
     for (const Scanner::Share& share : shares_) {
@@ -220,6 +237,8 @@ class Reader final : public TableReader {
   std::atomic<bool>& state_lost_;
   Relation relation_;
   std::unique_ptr<Scanner> scanner_;
+  std::optional<Relation> filtered_;
+  std::unique_ptr<Scanner> filtered_scanner_;  // While PlanFrom's slice holds.
   bool by_page_ = false;
   bool repeatable_ = false;
   std::vector<Scanner::Share> shares_;

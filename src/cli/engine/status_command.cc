@@ -1,0 +1,14 @@
+#include "cli/commands.h"
+#include "cli/engine/commands.h"
+#include "sync/log_upkeep.h"
+
+namespace tarn {
+
+int RunStatusWithLags(const Invocation& invocation) {
+  LogLags lags(invocation.resources);
+  return ShowStatus(invocation, [&](const Catalog& catalog, const TableVersion& table) {
+    return lags.Of(catalog, table);
+  });
+}
+
+}  // namespace tarn

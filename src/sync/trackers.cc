@@ -1,0 +1,18 @@
+#include "sync/trackers.h"
+
+#include "catalog/catalog_writer.h"
+#include "sync/cursor_tracker.h"
+#include "sync/log_tracker.h"
+
+namespace tarn {
+
+std::unique_ptr<Tracker> Trackers::For(Blueprint& blueprint, const ShardCheckpoint& shard) {
+  if (!blueprint.options().cursor.empty()) return TrackByCursor(blueprint, shard);
+  if (!blueprint.options().cdc) return std::make_unique<Tracker>();
+  ChangeLog& log =
+      pool_.Log(shard.shard.address, blueprint.options().password, lake_.catalog().Uuid());
+  lake_.progress().Begin("joining the source's log", 0);
+  return TrackByLog(blueprint, shard, log, progress_);
+}
+
+}  // namespace tarn

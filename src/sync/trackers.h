@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "lake/lake.h"
+#include "sync/blueprint.h"
+#include "sync/log_progress.h"
+#include "sync/source_pool.h"
+#include "sync/tracker.h"
+
+namespace tarn {
+
+// Makes the trackers of one table's sync, as its options ask.
+class Trackers {
+ public:
+  Trackers(Lake& lake, SourcePool& pool, const TableHealth& health)
+      : lake_(lake), pool_(pool), progress_(LogProgress::FromJson(health.log_progress)) {}
+
+  // The arguments must outlive the result. It may close the blueprint's reader.
+  std::unique_ptr<Tracker> For(Blueprint& blueprint, const ShardCheckpoint& shard);
+
+  const LogProgress& progress() const { return progress_; }
+
+ private:
+  Lake& lake_;
+  SourcePool& pool_;
+  LogProgress progress_;
+};
+
+}  // namespace tarn
