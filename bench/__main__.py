@@ -10,7 +10,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import drift, first_sync, later_syncs, mysql, postgres, queries, shards, writer_wait
+from bench import (
+    change_capture,
+    drift,
+    first_sync,
+    later_syncs,
+    mysql,
+    postgres,
+    queries,
+    shards,
+    writer_wait,
+)
 from bench.process import BenchError, run
 from bench.programs import ROOT, TARN
 from bench.report import duration, say
@@ -56,6 +66,7 @@ BENCHMARKS = [
         for table in (VIDEOS, postgres.COVERAGE)
     ),
     Benchmark("postgresql-changes", "later syncs from PostgreSQL", postgres.later_syncs),
+    Benchmark("postgresql-cdc", "the lag of --cdc --follow under pgbench", change_capture.measure),
     Benchmark("postgresql-growth", "10M and 100M rows in 1GB", postgres.growth, by_default=False),
     Benchmark("mysql-videos", "a first sync from MySQL", mysql.first_sync),
     Benchmark(

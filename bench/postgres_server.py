@@ -44,7 +44,7 @@ class Postgres:
 
 
 @contextlib.contextmanager
-def running(inputs: Path) -> Iterator[Postgres]:
+def running(inputs: Path, settings: str = "") -> Iterator[Postgres]:
     prefix, folder, as_owner = installed("postgresql-18"), inputs / "postgresql", []
     inputs.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
@@ -66,7 +66,7 @@ def running(inputs: Path) -> Iterator[Postgres]:
             tool("initdb", "-U", "postgres", "-EUTF8", "--locale=C", "--no-sync")
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        options = f"-h 127.0.0.1 -p {port} -k '' {SETTINGS}"
+        options = f"-h 127.0.0.1 -p {port} -k '' {SETTINGS} {settings}"
         try:
             tool("pg_ctl", "start", "-l", folder / "log", "-o", options)
         except BenchError as error:

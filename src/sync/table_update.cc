@@ -92,7 +92,7 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
   const std::string mark = options.cdc ? "" : StampMark(id + options.lookback, reader.Stamp());
   const bool keeps_rows = blueprint_.KeepsRows() && !shard.meaning.empty();
   const bool same_values = keeps_rows && MeanSameValues(shard.meaning, meaning) &&
-                          shard.columns == blueprint_.recorded()->checkpoint.shards.at(id).columns;
+                           shard.columns == blueprint_.recorded()->checkpoint.shards.at(id).columns;
   const bool comparable = same_values && shard.meaning == meaning;
   const auto end_reading = [&] {
     blueprint_.readers().Close();
@@ -114,7 +114,7 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
                                     .stats = std::bind_front(&TableUpdate::OldStats, this),
                                     .ranges = stored.ranges(),
                                     .same_values = same_values,
-.comparable = comparable,
+                                    .comparable = comparable,
                                     .unplaced = shard.unplaced,
                                     .has_bad_rows = rejects_.HasRows(shard.shard)});
   } else {
@@ -142,7 +142,8 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
 
 // Sets `change.ranges` if it reads the whole shard.
 std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoint& shard,
-                                        ShardChange& change, Tracker& tracker, RowMatcher& matcher) {
+                                        ShardChange& change, Tracker& tracker,
+                                        RowMatcher& matcher) {
   const bool replaces = change.rereading.kind == Rereading::Kind::kReplace;
   Resumption resumption(table_.stage(), format_, shard.shard.Id(),
                         replaces ? Recipe(reader, shard) : "", start_);

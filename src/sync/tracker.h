@@ -20,7 +20,7 @@ struct ShardState {
   StatsFinder stats;
   std::span<const Range> ranges;
   bool same_values = false;  // A row that was not written since would be read as it was.
-  bool comparable = false;  // Besides, `ranges` still mean what they did.
+  bool comparable = false;   // Besides, `ranges` still mean what they did.
   int64_t unplaced = 0;
   bool has_bad_rows = false;
 };

@@ -16,9 +16,32 @@ namespace {
 constexpr int64_t kReadBytes = 8 << 20;
 constexpr int64_t kFingerprintBytes = 32 << 20;
 
+constexpr size_t kWhereSlice = SIZE_MAX;
+constexpr const char* kIndexSettings =
+    "SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL enable_indexscan TO DEFAULT;"
+    "SET LOCAL enable_bitmapscan TO DEFAULT";
+
+// Empty where the server orders the column otherwise than the lake does.
+std::string CursorCondition(const Relation& relation, const ColumnPlan& plan,
+                            const CursorBound& bound) {
+  const std::string column = ColumnSql(relation, plan);
+  const SourceColumn& source = plan.column;
+  std::string least = Literal(bound.text + (plan.wire == Wire::kTimestampTz ? "+00" : ""));
+  // A number that a lookback has taken below the column's range must not be cast to its type.
+  if (source.type.IsInteger()) least = bound.text;
+  if (source.type.id == TypeId::kText) {
+    const bool is_plain =
+        source.declared == "text" || source.declared.starts_with("character varying");
+    if (!is_plain || !relation.orders_text_as_utf8) return "";
+    least += " COLLATE \"C\"";
+  }
+  if (!plan.natural || plan.wire == Wire::kOid) return "";
+  return fmt::format("{0} >= {1} OR {0} IS NULL", column, least);
+}
+
 using Sink = std::function<void(SourceBatch)>;
 
-class Reader final : public TableReader {
+class Reader final : public RelationReader {
  public:
   Reader(Snapshot& snapshot, Relation relation, const ReadRequest& request, int threads)
       : snapshot_(snapshot),
@@ -33,12 +56,14 @@ class Reader final : public TableReader {
 
   const std::vector<SourceColumn>& columns() const override { return columns_; }
   PrimaryKey primary_key() const override { return {.columns = relation_.primary_key}; }
-  std::string Meaning() const override { return relation_.meaning; }
+  std::string Meaning() const override { return relation_.meaning + relation_.server; }
+  std::string ValueMeaning() const override { return relation_.meaning; }
+  const Relation& relation() const override { return relation_; }
 
   // Every change to a table, its partitions or its types is a commit.
   std::optional<std::string> Stamp() override {
     if (!pages_ || relation_.visible.empty()) return std::nullopt;
-    return relation_.meaning + relation_.visible;
+    return Meaning() + relation_.visible;
   }
 
   std::optional<std::vector<Range>> Fingerprint(std::span<const Range> previous) override {
@@ -66,6 +91,17 @@ class Reader final : public TableReader {
     return pages_ ? Adopt(*pages_, pages_->Split(kReadBytes, ranges)) : Plan();
   }
 
+  std::vector<Slice> PlanFrom(const CursorBound& bound) override {
+    const ColumnPlan& plan = relation_.plans.columns.at(bound.column);
+    const std::string condition = CursorCondition(relation_, plan, bound);
+    return condition.empty() ? Plan() : PlanWhere(condition);
+  }
+
+  std::vector<Slice> PlanWhere(const std::string& condition) override {
+    where_ = " WHERE " + condition;
+    return {{.id = kWhereSlice}};
+  }
+
   std::vector<Range> Read(const Slice& slice, int worker, const Sink& sink) override {
     std::unique_ptr<RowDecoder>& decoder = decoders_.at(worker);
     if (!decoder)
@@ -75,11 +111,14 @@ class Reader final : public TableReader {
     std::vector<SourceBatch> held;
     const Sink hold = [&](SourceBatch batch) { held.push_back(std::move(batch)); };
     snapshot_.Use([&](Connection& connection) {
-      if (pages_) {
+      if (slice.id == kWhereSlice) {
+        connection.Query(kIndexSettings);
+        ReadWhole(connection, where_, *decoder, sink);
+      } else if (pages_) {
         ranges = ReadPages(connection, *pages_, slices_.at(slice.id), *decoder,
                            takes_turns_ ? hold : sink);
       } else {
-        ReadWhole(connection, *decoder, sink);
+        ReadWhole(connection, "", *decoder, sink);
       }
     });
     for (SourceBatch& batch : held) sink(std::move(batch));
@@ -122,9 +161,11 @@ class Reader final : public TableReader {
     return planned;
   }
 
-  void ReadWhole(Connection& connection, RowDecoder& decoder, const Sink& sink) const {
+  void ReadWhole(Connection& connection, std::string_view where, RowDecoder& decoder,
+                 const Sink& sink) const {
     int64_t rows = 0;
-    CopyRows(connection, fmt::format("SELECT {} FROM {}", relation_.select_list, relation_.from),
+    CopyRows(connection,
+             fmt::format("SELECT {} FROM {}{}", relation_.select_list, relation_.from, where),
              [&](std::string_view row) {
                ++rows;
                decoder.Add(row, 0, [&] { return fmt::format("row {}", rows); });
@@ -168,6 +209,7 @@ class Reader final : public TableReader {
   std::vector<SourceColumn> columns_;
   std::optional<PageRanges> pages_;
   std::vector<PageSlice> slices_;
+  std::string where_;
   bool takes_turns_ = false;                           // There are more threads than connections.
   std::vector<std::unique_ptr<RowDecoder>> decoders_;  // By worker.
 };

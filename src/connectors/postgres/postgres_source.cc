@@ -3,6 +3,7 @@
 #include "connectors/postgres/listing.h"
 #include "connectors/postgres/postgres_reader.h"
 #include "connectors/postgres/relation.h"
+#include "connectors/postgres/replication/replication_log.h"
 #include "connectors/postgres/snapshot.h"
 
 namespace tarn::postgres {
@@ -10,7 +11,7 @@ namespace {
 
 class Database final : public Source {
  public:
-  Database(const Url& url, int threads) : snapshot_(url), threads_(threads) {}
+  Database(const Url& url, const Resources& resources) : snapshot_(url), resources_(resources) {}
 
   std::vector<SourceTable> ListTables() override {
     std::vector<SourceTable> tables;
@@ -24,7 +25,8 @@ class Database final : public Source {
       const ListedTable* table = nullptr;
       try {
         if (request.query.empty()) table = &FindTable(Listing(), request.table);
-        return MakeReader(snapshot_, OpenRelation(snapshot_, table, request), request, threads_);
+        return MakeReader(snapshot_, OpenRelation(snapshot_, table, request), request,
+                          resources_.threads);
       } catch (const StateLost&) {
         snapshot_.Renew(table != nullptr && table->lockable ? table->sql_name : "");
       } catch (const Error&) {
@@ -37,6 +39,12 @@ class Database final : public Source {
         .WithHint("sync again when its migration has finished");
   }
 
+  void Renew() override { snapshot_.Renew(); }
+
+  std::unique_ptr<ChangeLog> OpenLog(const std::string& name) override {
+    return OpenReplicationLog(snapshot_.url(), name, resources_);
+  }
+
  private:
   const std::vector<ListedTable>& Listing() {
     Connection& connection = snapshot_.leader();
@@ -46,7 +54,7 @@ class Database final : public Source {
   }
 
   Snapshot snapshot_;
-  int threads_;
+  Resources resources_;
   std::vector<ListedTable> listing_;
   int listed_in_ = 0;
 };
@@ -54,7 +62,7 @@ class Database final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> OpenDatabase(const Url& url, const Resources& resources) {
-  return std::make_unique<Database>(url, resources.threads);
+  return std::make_unique<Database>(url, resources);
 }
 
 }  // namespace tarn::postgres

@@ -151,6 +151,10 @@ void LoadLeaves(Connection& connection, const ListedTable& table, Relation& rela
 
 }  // namespace
 
+std::string ColumnSql(const Relation& relation, const ColumnPlan& plan) {
+  return "t." + (relation.oid != 0 ? QuoteName(plan.column.name) : AliasOf(plan.field));
+}
+
 Relation OpenRelation(Snapshot& snapshot, const ListedTable* table, const ReadRequest& request) {
   const bool is_stored = table != nullptr && table->kind != 'v' && table->kind != 'f';
   Connection& connection = snapshot.StartReading(
@@ -160,15 +164,15 @@ Relation OpenRelation(Snapshot& snapshot, const ListedTable* table, const ReadRe
       connection.Describe(table != nullptr ? "TABLE " + table->sql_name : request.query);
   Relation relation = {
       .label = table != nullptr ? fmt::format("table '{}'", table->table.name) : "the query",
+      .oid = table != nullptr ? table->oid : 0,
       .from =
           table != nullptr ? table->sql_name + " AS t" : FromQuery(request.query, fields.size()),
-      .server_version = connection.server_version()};
+      .server_version = connection.server_version(),
+      .orders_text_as_utf8 = connection.ServerSetting("server_encoding") == "UTF8"};
   relation.plans = PlanColumns(connection, fields, request, relation.label);
   std::vector<std::string> selected;
-  for (const ColumnPlan& plan : relation.plans.columns) {
-    const std::string name = table != nullptr ? QuoteName(plan.column.name) : AliasOf(plan.field);
-    selected.push_back(Selected(plan, "t." + name));
-  }
+  for (const ColumnPlan& plan : relation.plans.columns)
+    selected.push_back(Selected(plan, ColumnSql(relation, plan)));
   relation.select_list = Join(selected, ", ");
   // A view's columns may each read other tables. A table's are left out, as the caller may want
   // only their names, from a role that may not select them all.
@@ -179,7 +183,7 @@ Relation OpenRelation(Snapshot& snapshot, const ListedTable* table, const ReadRe
   if (state.Flag(0, 0)) throw StateLost();
   relation.meaning = relation.plans.meaning;
   if (!is_stored) return relation;
-  relation.meaning += fmt::format("server {} {}\n", state.Text(0, 1), relation.server_version);
+  relation.server = fmt::format("server {} {}\n", state.Text(0, 1), relation.server_version);
   relation.visible = state.Text(0, 2);
   relation.page_bytes = state.Number(0, 3);
   LoadKey(connection, *table, fields, relation);

@@ -25,6 +25,7 @@ struct Leaf {
 // A table, view or query, locked and as the snapshot has it.
 struct Relation {
   std::string label;
+  Oid oid = 0;              // 0 for a query.
   std::string from;         // "name AS t": the whole of it.
   std::string select_list;  // The columns of `t`, in the form that `plans` expect.
   ColumnPlans plans;
@@ -33,9 +34,14 @@ struct Relation {
   std::optional<std::vector<Leaf>> leaves;
   int64_t page_bytes = 0;
   int server_version = 0;
+  bool orders_text_as_utf8 = false;  // Under the collation "C".
   std::string meaning;
+  std::string server;   // One life of it, which fingerprints depend on besides.
   std::string visible;  // The transactions that the snapshot sees; empty if that is unknown.
 };
+
+// A planned column as `from` names it.
+std::string ColumnSql(const Relation& relation, const ColumnPlan& plan);
 
 // Starts the snapshot's reading of `table`, or without one of the request's query. Throws StateLost
 // if it was rewritten or altered since the snapshot was taken, as it might then seem empty.

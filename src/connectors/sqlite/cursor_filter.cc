@@ -30,7 +30,7 @@ std::string TimeCondition(const std::string& name, int64_t micros, TimeUnit unit
 std::string Condition(const Snapshot& snapshot, const RelationColumn& column,
                       const CursorBound& bound, const DataType& type, std::string_view stated) {
   const std::string name = QuoteName(column.name) + " COLLATE BINARY";
-  const TimeUnit unit = Target::Parse(stated).value_or(Target()).unit;
+  const TimeUnit unit = ValueTarget::Parse(stated).value_or(ValueTarget()).unit;
   const bool compares_as_text = AffinityOf(column.declared) == Affinity::kText;
   if (type.id == TypeId::kText) {
     const bool in_byte_order = compares_as_text && snapshot.encoding() == TextEncoding::kUtf8 &&

@@ -60,7 +60,11 @@ class CasePlayer:
 
     def run(self, words, step, code):
         self.files_before = self.tarn.published()
-        result = self.tarn.run(*self.expand(words), code=code)
+        words = self.expand(words)
+        names_source = any(database.address in words for database in self.databases.values())
+        if words[0] == "sync" and names_source and "--cursor" not in words:
+            words += getattr(self.database_class, "sync_options", ())
+        result = self.tarn.run(*words, code=code)
         printed = result.out + result.err
         for phrase in step.expected or []:
             assert phrase.lower() in printed.lower(), f"no '{phrase}' in:\n{printed}"

@@ -3,7 +3,7 @@
 import sqlite3
 
 from harness.mysql import MariadbDatabase, MysqlDatabase
-from harness.postgres import PostgresDatabase
+from harness.postgres import CdcDatabase, PostgresDatabase
 
 
 class SqliteDatabase:
@@ -53,6 +53,7 @@ class SqliteDatabase:
 SYSTEMS = {
     "sqlite": SqliteDatabase,
     "postgresql": PostgresDatabase,
+    "postgresql-cdc": CdcDatabase,
     "mysql": MysqlDatabase,
     "mariadb": MariadbDatabase,
 }

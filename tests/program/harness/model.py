@@ -44,8 +44,9 @@ class Model:
 
     def play(self, rounds):
         address = "{site}.db" if len(self.sites) > 1 else self.sources["a"].database.address
+        options = getattr(self.sources["a"].database, "sync_options", ())
         keeping = ["--keep-deleted", "--key", "id"] if self.keeps_deleted else []
-        self.sync(address, "--partition-by", self.partitioning, *keeping)
+        self.sync(address, "--partition-by", self.partitioning, *keeping, *options)
         actions = {
             self.sync: 10,
             self.sync_under_queries: 3,

@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 from harness import servers
+from harness.program import wait_until
 from harness.servers import HOST
 
 OLDEST, NEWEST = 14, 18
@@ -162,6 +163,25 @@ class PostgresDatabase:
     def destroy(self):
         self.close()
         self.server.execute(f"DROP DATABASE {self.name} WITH (FORCE)")
+
+
+class CdcDatabase(PostgresDatabase):
+    """The same, synced with --cdc. Slots are few, so it drops those that a test has left."""
+
+    sync_options = ("--cdc",)
+
+    def close(self):
+        def dropped():
+            slots = "FROM pg_replication_slots WHERE database = current_database()"
+            self.execute(f"SELECT pg_drop_replication_slot(slot_name) {slots} AND NOT active")
+            return self.value(f"SELECT count(*) {slots}") == 0
+
+        wait_until(dropped, "its slots are dropped")
+        super().close()
+
+    def reopen(self):
+        self.connection.close()
+        self.connection = self.connect()
 
 
 def start_pgbouncer(server, pool_size):

@@ -82,7 +82,10 @@ class RandomSource:
     def _write_rows(self, ids):
         columns = self.database.select("SELECT * FROM t LIMIT 0")[0][1:]
         if rows := [(key, *map(self._value, columns)) for key in ids]:
-            self.database.insert("t", rows, verb="REPLACE")
+            self._replace_rows(rows)
+
+    def _replace_rows(self, rows):
+        self.database.insert("t", rows, verb="REPLACE")
 
     def _known_id(self):
         return self.random.randrange(next(self.ids))
@@ -192,4 +195,51 @@ class RandomMysql(RandomSource):
         self._run("FLUSH TABLES t")
 
 
-RANDOM_SOURCES = {"sqlite": RandomSqlite, "mysql": RandomMysql, "mariadb": RandomMysql}
+class RandomPostgres(RandomSource):
+    COLUMNS = "k text, seen timestamp, n int, big bigint, x float8, body text, raw bytea"
+    SHAPES: ClassVar = {
+        "no key": f"(id int, {COLUMNS}); ALTER TABLE t REPLICA IDENTITY FULL",
+        "integer key": f"(id int PRIMARY KEY, {COLUMNS})",
+        "whole identity": f"(id int PRIMARY KEY, {COLUMNS}); ALTER TABLE t REPLICA IDENTITY FULL",
+        "partitioned": f"""(id int PRIMARY KEY, {COLUMNS}) PARTITION BY RANGE (id);
+            CREATE TABLE low PARTITION OF t FOR VALUES FROM (MINVALUE) TO (40);
+            CREATE TABLE high PARTITION OF t FOR VALUES FROM (40) TO (MAXVALUE)""",
+    }
+
+    def _create(self, shape):
+        self.has_key = "PRIMARY KEY" in shape
+        self.database.execute(f"CREATE TABLE t {shape}")
+
+    def _run(self, sql, *parameters):
+        self.database.connection.execute(sql.replace("%", "%%").replace("?", "%s"), parameters)
+
+    def _replace_rows(self, rows):
+        if self.has_key:
+            rows = list({row[0]: row for row in rows}.values())
+        with self.database.connection.transaction():
+            if self.has_key:
+                self._run("DELETE FROM t WHERE id = ANY (?)", [row[0] for row in rows])
+            self.database.insert("t", rows)
+
+    def _duplicate(self):
+        """Makes twins where there is no key, and otherwise moves rows."""
+        twins, moved = "INSERT INTO t SELECT * FROM t", "UPDATE t SET id = id"
+        self._run(f"{moved if self.has_key else twins} WHERE {self._some_rows()}")
+
+    def _rekey(self):
+        self._run(f"UPDATE t SET id = -id WHERE {self._some_rows()} AND -id NOT IN (SELECT id FROM t)")
+
+    def _widen(self):
+        self._run("ALTER TABLE t ALTER n TYPE bigint")
+
+    def _empty(self):
+        self._run(self.random.choice(["DELETE FROM t", "TRUNCATE t"]))
+
+    def _vacuum(self):
+        self._run("VACUUM FULL t")
+
+    def _checkpoint(self):
+        self._run("VACUUM FREEZE t")
+
+
+RANDOM_SOURCES = {"postgresql": RandomPostgres, "postgresql-cdc": RandomPostgres, "sqlite": RandomSqlite, "mysql": RandomMysql, "mariadb": RandomMysql}
