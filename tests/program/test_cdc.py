@@ -10,7 +10,14 @@ import time
 import pytest
 
 from harness import servers
-from harness.postgres import NEWEST, OLDEST, CdcDatabase, PostgresServer, shared_server, start_pgbouncer
+from harness.postgres import (
+    NEWEST,
+    OLDEST,
+    CdcDatabase,
+    PostgresServer,
+    shared_server,
+    start_pgbouncer,
+)
 from harness.program import wait_until
 from harness.readers import assert_mirrors
 
@@ -54,7 +61,9 @@ def left_on(pg):
 
 
 def wait_until_alone(pg):
-    others = "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'tarn'"
+    others = (
+        "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'tarn'"
+    )
     wait_until(lambda: pg.value(f"SELECT count(*) {others}") == 0, "tarn's sessions have ended")
 
 
@@ -275,7 +284,8 @@ def test_follow_outlasts_its_connections(tarn, pg):
     "loss",
     [
         "SELECT pg_drop_replication_slot('{0}')",
-        "SELECT pg_drop_replication_slot('{0}'), pg_create_logical_replication_slot('{0}', 'pgoutput')",
+        "SELECT pg_drop_replication_slot('{0}'),"
+        " pg_create_logical_replication_slot('{0}', 'pgoutput')",
         "SELECT pg_replication_slot_advance('{0}', pg_current_wal_lsn())",
         "DROP PUBLICATION {0}",
     ],
@@ -346,7 +356,9 @@ def test_a_transaction_larger_than_memory(tarn, pg):
     tarn.sync(pg, "--cdc")
     pg.execute("UPDATE t SET v = 1 WHERE id = 1")
     tarn.sync()
-    pg.execute("INSERT INTO t SELECT -i, i FROM generate_series(1, 300000) i; DELETE FROM t WHERE id = 1")
+    pg.execute(
+        "INSERT INTO t SELECT -i, i FROM generate_series(1, 300000) i; DELETE FROM t WHERE id = 1"
+    )
     written = log_end(pg)
     tarn.sync("--memory", "128MB")
     tarn.run("verify")
@@ -413,7 +425,10 @@ def test_each_shard_has_a_slot_that_goes_with_it(tarn, pg):
             tarn.sync(database, "--cdc", "--set", f"site={site}")
         other.execute("DELETE FROM t WHERE id > 19990")
         tarn.sync()
-        assert tarn.query("SELECT max(id) FROM t GROUP BY site ORDER BY site") == [(20000,), (19990,)]
+        assert tarn.query("SELECT max(id) FROM t GROUP BY site ORDER BY site") == [
+            (20000,),
+            (19990,),
+        ]
         tarn.run("drop", "t", "--shard", "site=b")
         assert (left_on(pg), left_on(other)) == ((1, 1, ["t"]), (0, 0, []))
 

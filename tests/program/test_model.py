@@ -11,7 +11,13 @@ import time
 from harness.model import Model
 from harness.program import Tarn
 
-QUICK_SEEDS = {"postgresql": range(1, 3), "postgresql-cdc": range(3, 6), "sqlite": range(1, 9), "mysql": range(1, 3), "mariadb": range(3, 5)}
+QUICK_SEEDS = {
+    "postgresql": range(1, 3),
+    "postgresql-cdc": range(3, 6),
+    "sqlite": range(1, 9),
+    "mysql": range(1, 3),
+    "mariadb": range(3, 5),
+}
 ROUNDS = 20
 
 

@@ -227,7 +227,9 @@ class RandomPostgres(RandomSource):
         self._run(f"{moved if self.has_key else twins} WHERE {self._some_rows()}")
 
     def _rekey(self):
-        self._run(f"UPDATE t SET id = -id WHERE {self._some_rows()} AND -id NOT IN (SELECT id FROM t)")
+        self._run(
+            f"UPDATE t SET id = -id WHERE {self._some_rows()} AND -id NOT IN (SELECT id FROM t)"
+        )
 
     def _widen(self):
         self._run("ALTER TABLE t ALTER n TYPE bigint")
@@ -242,4 +244,10 @@ class RandomPostgres(RandomSource):
         self._run("VACUUM FREEZE t")
 
 
-RANDOM_SOURCES = {"postgresql": RandomPostgres, "postgresql-cdc": RandomPostgres, "sqlite": RandomSqlite, "mysql": RandomMysql, "mariadb": RandomMysql}
+RANDOM_SOURCES = {
+    "postgresql": RandomPostgres,
+    "postgresql-cdc": RandomPostgres,
+    "sqlite": RandomSqlite,
+    "mysql": RandomMysql,
+    "mariadb": RandomMysql,
+}
