@@ -140,3 +140,19 @@ def test_a_table_of_many_slices_is_checked_both_ways(tarn, my):
     my.execute("UPDATE t SET n = 1 WHERE id IN (6, 2400, 70002)")
     assert "+3 -3 rows" in tarn.sync("--threads", 1).err
     assert tarn.query("SELECT count(*), sum(n) FROM t") == [(ROWS, 3)]
+
+
+@pytest.mark.parametrize("cursor", ["id", "seen", "tag"])
+def test_a_cursor_sends_only_its_window(tarn, my, relay, cursor):
+    my.execute("CREATE TABLE t (id INT PRIMARY KEY, seen DATETIME, tag VARCHAR(9), body TEXT)")
+    rows = (
+        f"({i}, '2024-01-01' + INTERVAL {i} MINUTE, '{i:05}', REPEAT('x', 500))"
+        for i in range(2000)
+    )
+    my.execute("INSERT INTO t VALUES " + ", ".join(rows))
+    tarn.sync(relay.reroute(my.address), "--cursor", cursor)
+    whole = relay.replied
+    my.execute("INSERT INTO t VALUES (2000, '2025-01-01', 'é', ''), (2001, NULL, NULL, '')")
+    tarn.sync()
+    assert relay.replied - whole < whole / 10
+    assert_mirrors(tarn, my, "t")

@@ -9,8 +9,10 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "connectors/column_choice.h"
 #include "connectors/mysql/checksums.h"
 #include "connectors/mysql/slice_decoder.h"
+#include "connectors/values/value_text.h"
 
 namespace tarn::mysql {
 namespace {
@@ -24,6 +26,24 @@ constexpr size_t kMostSpansInSlice = 64;
 constexpr size_t kTriesInTable = 32;
 // What a thread keeps to itself so as to pass a shared connection on sooner.
 constexpr size_t kMostHeldBatches = 12;
+
+// Holds for at least the rows within `bound`. Empty where the server orders the column otherwise
+// than the lake does.
+std::string CursorCondition(const ColumnPlan& plan, const CursorBound& bound,
+                            const ReadRequest& request) {
+  const std::string name = Backquote(plan.column.name);
+  const Form form = plan.fetch.form;
+  if (ChosenTarget(plan.column.name, request)) return "";
+  if (form == Form::kNumber) return fmt::format("{0} >= {1} OR {0} IS NULL", name, bound.text);
+  if (form == Form::kTime || form == Form::kTimeOrNull) {
+    // A zero date is NULL in the lake, and no zone is a day away from UTC.
+    return fmt::format("{0} >= '{1}' - INTERVAL {2} DAY OR {0} IS NULL OR {0} < '0001-01-01'", name,
+                       bound.text, request.timezone.empty() ? 0 : 1);
+  }
+  if (form != Form::kText || plan.column.type.id != TypeId::kText) return "";
+  return fmt::format("CAST(CONVERT({0} USING utf8mb4) AS BINARY) >= x'{1}' OR {0} IS NULL", name,
+                     Hex(bound.text));
+}
 
 class Reader final : public TableReader {
  public:
@@ -100,6 +120,19 @@ class Reader final : public TableReader {
     return Adopt(std::move(shares));
   }
 
+  std::vector<Slice> PlanFrom(const CursorBound& bound) override {
+    std::string condition = CursorCondition(relation_.columns.at(bound.column), bound, request_);
+    if (condition.empty()) return Plan();
+    if (!relation_.key.empty()) {
+      // The table is read by its key's index; only a subquery can use the cursor's.
+      std::vector<std::string> names;
+      for (const KeyPart& part : relation_.key) names.push_back(Backquote(part.name));
+      condition = fmt::format("({0}) IN (SELECT {0} FROM {1} WHERE {2})", Join(names, ", "),
+                              Backquote(request_.table), condition);
+    }
+    return Adopt({{.conditions = {condition}, .summed = false}});
+  }
+
   std::vector<Range> Read(const Slice& slice, int worker,
                           const std::function<void(SourceBatch)>& sink) override {
     // The sink may take long, and other threads may be waiting for this connection.
@@ -113,11 +146,13 @@ class Reader final : public TableReader {
     queue_->WithConnection(slice.id, [&](Connection& connection) {
       std::unique_ptr<SliceDecoder>& decoder = decoders_.at(worker);
       if (!decoder) decoder = std::make_unique<SliceDecoder>(relation_, request_.keep_bad_rows);
-      sums = decoder->Read(connection, Join(shares_.at(slice.id).conditions, " OR "),
-                           relation_.steady && !request_.plain_reader, [&](SourceBatch batch) {
-                             held.push_back(std::move(batch));
-                             if (held.size() > most_held) deliver();
-                           });
+      sums =
+          decoder->Read(connection, Join(shares_.at(slice.id).conditions, " OR "),
+                        shares_.at(slice.id).summed && relation_.steady && !request_.plain_reader,
+                        [&](SourceBatch batch) {
+                          held.push_back(std::move(batch));
+                          if (held.size() > most_held) deliver();
+                        });
     });
     deliver();
     return RangesOf(sums);
@@ -154,6 +189,7 @@ class Reader final : public TableReader {
   struct Share {
     std::vector<std::string> conditions;
     int64_t bytes = 0;
+    bool summed = true;  // It holds whole ranges.
   };
 
   int64_t RowBytes() const {
