@@ -56,7 +56,7 @@ def watch(lake: Lake, follower: subprocess.Popen[str], end: float) -> dict[str, 
         if line.startswith("error"):
             raise BenchError(line)
         for table, sql in LATEST.items():
-            if line.startswith(table):
+            if f" {table}: " in line:
                 answer = run(lake.command("query", "-csv", sql)).output.split()[-1]
                 if re.fullmatch(r"[\d.]+", answer):
                     sightings[table].append((time.time(), float(answer)))
@@ -78,7 +78,7 @@ def summarize(table: str, sightings: list[Sighting]) -> list[str]:
 
 def measure(setting: Setting) -> None:
     lake, scale = setting.lake, max(round(10 * setting.scale), 1)
-    seconds = max(round(SECONDS * setting.scale), 8)
+    seconds = max(round(SECONDS * setting.scale), 15)
     probe = setting.scratch / "probe.sql"
     probe.write_text(PROBE)
     with running(setting.inputs / "pgbench", SETTINGS) as server:

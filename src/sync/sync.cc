@@ -115,10 +115,13 @@ class Follower {
 
   void Hear(const SyncReport& report) {
     // A table rests three times as long as its sync took, so that costly rewrites come seldom.
+    // An update's first half second is free, so that a stream of small ones commits every round.
     constexpr int kRest = 3;
+    const double free_seconds = report.outcome == SyncOutcome::kUpdated ? 0.5 : 0;
+    const double cost = std::max(report.seconds - free_seconds, 0.0);
     State& state = tables_[Lowercase(report.table)];
     state.due = Clock::now() + std::chrono::duration_cast<Clock::duration>(
-                                   std::chrono::duration<double>(kRest * report.seconds));
+                                   std::chrono::duration<double>(kRest * cost));
     const std::string error = report.error ? report.error->what() : "";
     const bool quiet = report.outcome == SyncOutcome::kUnchanged ||
                        report.outcome == SyncOutcome::kSkipped || report.error;
