@@ -10,4 +10,3 @@ dependencies:
       - duckdb-extension-mysql-scanner==1.5.5
       - connectorx==0.4.6
       - pyarrow==27.0.0
-      - sling-linux-amd64==1.4.11
