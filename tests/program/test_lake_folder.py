@@ -1,7 +1,9 @@
 """A lake is a folder that users move, copy, tamper with and erase rows from."""
 
+import os
 import shutil
 import subprocess
+import sys
 
 import pyarrow.parquet
 import pytest
@@ -163,3 +165,32 @@ def test_erased_bytes_are_gone_from_every_file(tarn, db, partition_by):
     db.execute("UPDATE people SET visits = 2 WHERE name = 'ann'")
     tarn.sync()
     assert_mirrors(tarn, db, "people")
+
+
+KILLED_WRITER = """
+import os, sqlite3, sys
+catalog = sqlite3.connect(sys.argv[1], isolation_level=None)
+catalog.executescript(
+    "PRAGMA cache_size = 1; BEGIN; DELETE FROM ducklake_data_file;"
+    "CREATE TABLE filler AS SELECT zeroblob(1000000)"
+)
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("killed_writer", [False, True])
+def test_a_user_who_cannot_write_the_lake_can_query_it(tarn, db, killed_writer):
+    synced_events(tarn, db)
+    catalog = tarn.lake / ".tarn/catalog.sqlite"
+    if killed_writer:
+        subprocess.run([sys.executable, "-c", KILLED_WRITER, catalog], check=True)
+    subprocess.run(["chmod", "-R", "a-w", tarn.lake], check=True)
+    reader = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    try:
+        answer = tarn.run("query", "-json", "SELECT count(*) AS n FROM events", under=reader)
+        assert answer.json() == [{"n": 100}]
+        assert "events" in tarn.run("status", under=reader).out
+        assert "hint:" in tarn.sync(under=reader, code=1).err
+        assert catalog.with_name("catalog.sqlite-journal").exists() == killed_writer
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", tarn.lake], check=True)

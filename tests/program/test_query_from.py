@@ -1,7 +1,10 @@
 """`tarn query --from` reads a source as it is now, and leaves nothing behind."""
 
+import contextlib
+
 import pytest
 
+from harness.databases import SYSTEMS
 from harness.samples import fill_events, synced_events
 
 
@@ -55,3 +58,13 @@ def test_refusals(tarn, db, words, phrase):
     assert result.code in (1, 2)
     assert phrase in result.err
     assert "secret" not in result.err
+
+
+@pytest.mark.parametrize("system", ["postgresql", "mysql"])
+def test_a_server_is_read_without_a_lake(tarn, system):
+    with contextlib.closing(SYSTEMS[system](tarn.folder, "app")) as database:
+        database.execute("CREATE TABLE orders (id INTEGER PRIMARY KEY, total DECIMAL(5,2))")
+        database.execute("INSERT INTO orders VALUES (1, 1.25), (2, 2.50)")
+        sql = "SELECT sum(total)::VARCHAR FROM shop.orders"
+        assert tarn.query(sql, "--from", f"shop={database.address}") == [("3.75",)]
+    assert not tarn.lake.exists()
