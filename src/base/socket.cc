@@ -1,5 +1,6 @@
 #include "base/socket.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -25,6 +26,8 @@ bool WaitForSocket(int socket, bool to_read, int milliseconds) {
   }
   return false;
 }
+
+void MakeNonBlocking(int socket) { fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK); }
 
 void WatchForSilentPeer(int socket) {
   const int on = 1;

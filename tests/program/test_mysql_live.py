@@ -158,6 +158,7 @@ def test_an_interrupt_ends_a_wait_for_the_server(tarn, my, relay, options):
     relay.after(1_000_000, lambda: (stalled.set(), ended.wait()))
     process = tarn.start("sync", relay.reroute(my.address) + options, "--threads", 1)
     assert stalled.wait(60)
+    time.sleep(0.3)  # So that tarn has used up what it got, and is waiting.
     process.send_signal(signal.SIGINT)
     result = tarn.finish(process, code=None)
     ended.set()
