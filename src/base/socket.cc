@@ -1,6 +1,5 @@
 #include "base/socket.h"
 
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -27,7 +26,11 @@ bool WaitForSocket(int socket, bool to_read, int milliseconds) {
   return false;
 }
 
-void MakeNonBlocking(int socket) { fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK); }
+void LetSignalsEndReads(int socket) {
+  // Linux restarts no call that has a time limit, however long.
+  const timeval week = {.tv_sec = 604'800};
+  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &week, sizeof week);
+}
 
 void WatchForSilentPeer(int socket) {
   const int on = 1;

@@ -6,8 +6,8 @@ namespace tarn {
 // `milliseconds` have passed, if that is above 0.
 bool WaitForSocket(int socket, bool to_read, int milliseconds);
 
-// Makes reads and writes fail where they would wait.
-void MakeNonBlocking(int socket);
+// Makes a blocking read fail, and not start again, when its thread gets a signal.
+void LetSignalsEndReads(int socket);
 
 // Makes a TCP connection fail about a minute after its peer vanishes, and not hours later.
 void WatchForSilentPeer(int socket);

@@ -152,8 +152,8 @@ Connection::Connection(const Settings& settings, bool reached_before) : settings
     throw ConnectFailure(mysql_errno(handle), mysql_error(handle), settings, reached_before);
   }
   mysql_optionsv(handle, MARIADB_OPT_IO_WAIT, &WaitForServer);
-  // Under TLS the library would otherwise wait in read(2), which no interrupt ends.
-  MakeNonBlocking(mysql_get_socket(handle));
+  // Under TLS the library waits in read(2), and drops connections whose socket does not block.
+  LetSignalsEndReads(mysql_get_socket(handle));
   if (!by_socket) WatchForSilentPeer(mysql_get_socket(handle));
   is_mariadb_ = mariadb_connection(handle) != 0;
   Execute(kSessionSettings);
