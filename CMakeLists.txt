@@ -31,7 +31,7 @@ function(tarn_library name)
 endfunction()
 
 # Each folder may use only those before it.
-foreach(folder IN ITEMS base catalog sql lake connectors sync verify cli)
+foreach(folder IN ITEMS base catalog sql lake connectors sync verify view load serve cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()

@@ -19,6 +19,9 @@ dependencies:
   - libpq=18
   - mariadb-connector-c=3.4
   - freetds=1.5
+  - librdkafka=2.14
+  - simdjson=4.6
+  - cpp-httplib=0.43
   - libedit=3.1
   - zstd=1.5.7
   - xxhash=0.8
