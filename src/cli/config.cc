@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <utility>
 
@@ -17,6 +18,21 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+// A kind of block. Its keys are the options of its command that are not for the command line alone.
+struct Section {
+  std::string_view key;
+  std::string_view noun;
+  std::string_view command;
+  std::vector<Block> Config::* blocks;
+
+  bool has_sources() const { return blocks == &Config::tables; }
+};
+
+constexpr std::array kSections = {
+    Section{.key = "tables", .noun = "table", .command = "sync", .blocks = &Config::tables},
+    Section{.key = "views", .noun = "view", .command = "view", .blocks = &Config::views},
+    Section{.key = "loads", .noun = "load", .command = "load", .blocks = &Config::loads}};
+
 class ConfigReader {
  public:
   explicit ConfigReader(std::string path) : path_(std::move(path)) {}
@@ -24,11 +40,18 @@ class ConfigReader {
   Config Read(std::string_view text) {
     const toml::table root = Parse(text);
     Config config = {.folder = ParentPath(AbsolutePath(path_))};
+    Names sections;
+    for (const Section& section : kSections) sections.emplace_back(section.key);
     for (const auto& [key, node] : root) {
-      if (key != "tables") ReadOption(key, node, CommonOptions(), "tables", config.options);
+      if (std::ranges::count(sections, key.str()) > 0) continue;
+      ReadOption(key, node, CommonOptions(), sections, config.options);
     }
     if (unset_variable_) throw Error(*unset_variable_);
-    if (const toml::node* tables = root.get("tables")) config.tables = ReadBlocks(*tables);
+    for (const Section& section : kSections) {
+      if (const toml::node* node = root.get(section.key)) {
+        config.*section.blocks = ReadBlocks(section, *node);
+      }
+    }
     return config;
   }
 
@@ -43,46 +66,51 @@ class ConfigReader {
     }
   }
 
-  std::vector<TableBlock> ReadBlocks(const toml::node& tables) {
-    constexpr std::string_view kHint = "start each table's options with a line [tables.NAME]";
-    if (!tables.is_table()) throw Fault(tables.source(), "'tables' must hold blocks", kHint);
-    // toml++ sorts keys; tables are synced in the order that they were written.
+  std::vector<Block> ReadBlocks(const Section& section, const toml::node& all) {
+    const std::string hint =
+        fmt::format("start each {}'s options with a line [{}.NAME]", section.noun, section.key);
+    if (!all.is_table()) {
+      throw Fault(all.source(), fmt::format("'{}' must hold blocks", section.key), hint);
+    }
+    // toml++ sorts keys; blocks run in the order that they were written.
     std::vector<std::pair<std::string, const toml::node*>> nodes;
-    for (const auto& [name, node] : *tables.as_table()) nodes.emplace_back(name.str(), &node);
+    for (const auto& [name, node] : *all.as_table()) nodes.emplace_back(name.str(), &node);
     std::ranges::sort(nodes, [](const auto& a, const auto& b) {
       return a.second->source().begin < b.second->source().begin;
     });
 
-    std::vector<TableBlock> blocks;
+    std::vector<Block> blocks;
     for (const auto& [name, node] : nodes) {
       if (!node->is_table() || name.empty()) {
-        throw Fault(node->source(), fmt::format("'tables.{}' is not a block", name), kHint);
+        throw Fault(node->source(), fmt::format("'{}.{}' is not a block", section.key, name), hint);
       }
-      for (const TableBlock& earlier : blocks) {
-        if (!EqualsIgnoringCase(earlier.name, name)) continue;
-        throw Fault(node->source(), fmt::format("'{}' and '{}' are one table", earlier.name, name),
-                    "names of tables ignore case: rename one of the blocks");
+      if (const Block* earlier = FindBlock(blocks, name)) {
+        throw Fault(node->source(),
+                    fmt::format("'{}' and '{}' are one {}", earlier->name, name, section.noun),
+                    fmt::format("names of {} ignore case: rename one of the blocks", section.key));
       }
-      blocks.push_back(ReadBlock(name, *node->as_table()));
+      blocks.push_back(ReadBlock(section, name, *node->as_table()));
     }
     return blocks;
   }
 
-  TableBlock ReadBlock(const std::string& name, const toml::table& table) {
-    TableBlock block = {.name = name};
+  Block ReadBlock(const Section& section, const std::string& name, const toml::table& table) {
+    Block block = {.name = name, .where = Place(table.source())};
+    const std::vector<OptionSpec>& known = FindCommand(section.command).options;
+    const Names other_keys = section.has_sources() ? Names{"source"} : Names{};
     for (const auto& [key, node] : table) {
-      if (key == "source") {
+      if (section.has_sources() && key == "source") {
         for (const toml::node* item : Items(node)) block.sources.push_back(ReadSource(*item));
-      } else if (node.is_table() && node.as_table()->contains("source") && key != "set" &&
-                 key != "type") {
-        throw Fault(
-            key.source(), fmt::format("unknown key '{}'", key.str()),
-            fmt::format("quote a name that has a dot: [tables.\"{}.{}\"]", name, key.str()));
+      } else if (node.is_table() && !node.as_table()->is_inline() &&
+                 std::ranges::count(known, key.str(), &OptionSpec::name) == 0) {
+        throw Fault(key.source(), fmt::format("unknown key '{}'", key.str()),
+                    fmt::format("quote a name that has a dot: [{}.\"{}.{}\"]", section.key, name,
+                                key.str()));
       } else {
-        ReadOption(key, node, FindCommand("sync").options, "source", block.options);
+        ReadOption(key, node, known, other_keys, block.options);
       }
     }
-    if (block.sources.empty()) {
+    if (section.has_sources() && block.sources.empty()) {
       throw Fault(table.source(), fmt::format("table '{}' has no source", name),
                   "add a line such as source = \"app.db\"");
     }
@@ -110,11 +138,11 @@ class ConfigReader {
   }
 
   void ReadOption(const toml::key& key, const toml::node& node, std::span<const OptionSpec> known,
-                  std::string_view other_key, Options& options) {
+                  const Names& other_keys, Options& options) {
     const auto option = std::ranges::find(known, key.str(), &OptionSpec::name);
     if (option == known.end() || option->scope == OptionScope::kCommandLine) {
       throw Fault(key.source(), fmt::format("unknown key '{}'", key.str()),
-                  HintForKey(key.str(), known, other_key));
+                  HintForKey(key.str(), known, other_keys));
     }
     for (std::string& value : Values(*option, node)) {
       At(node, option->name, [&] { option->Check(value); });
@@ -123,9 +151,9 @@ class ConfigReader {
   }
 
   static std::string HintForKey(std::string_view key, std::span<const OptionSpec> known,
-                                std::string_view other_key) {
+                                const Names& other_keys) {
     if (key == "as") return "a table's name in the lake is that of its block";
-    Names keys = {std::string(other_key)};
+    Names keys = other_keys;
     for (const OptionSpec& option : known) {
       if (option.name == key) return fmt::format("give {} on the command line", option.Spelling());
       if (option.scope != OptionScope::kCommandLine) keys.emplace_back(option.name);
@@ -150,7 +178,8 @@ class ConfigReader {
         throw Fault(node.source(), fmt::format("{} must be true or false", option.name),
                     "write it in lower case, without quotes");
       case OptionKind::kValue:
-        return {option.name == "lake" ? Path(option.name, node) : Text(option.name, node)};
+        return {option.name == "lake" || option.name == "to" ? Path(option.name, node)
+                                                             : Text(option.name, node)};
       case OptionKind::kList:
         for (const toml::node* item : Items(node)) values.push_back(Text(option.name, *item));
         break;
@@ -244,9 +273,13 @@ class ConfigReader {
     }
   }
 
+  std::string Place(const toml::source_region& where) const {
+    return fmt::format("{}:{}", path_, where.begin.line);
+  }
+
   Error Fault(const toml::source_region& where, std::string_view message,
               std::string_view hint) const {
-    return Error(ErrorKind::kUsage, fmt::format("{}:{}: {}", path_, where.begin.line, message))
+    return Error(ErrorKind::kUsage, fmt::format("{}: {}", Place(where), message))
         .WithHint(std::string(hint));
   }
 

@@ -26,9 +26,9 @@ std::vector<std::string> Options::Values(std::string_view name) const {
   return found->second;
 }
 
-const TableBlock* Config::Block(std::string_view table) const {
-  for (const TableBlock& block : tables) {
-    if (EqualsIgnoringCase(block.name, table)) return &block;
+const Block* FindBlock(const std::vector<Block>& blocks, std::string_view name) {
+  for (const Block& block : blocks) {
+    if (EqualsIgnoringCase(block.name, name)) return &block;
   }
   return nullptr;
 }

@@ -31,12 +31,13 @@ class Options {
   std::map<std::string, std::vector<std::string>, std::less<>> values_;
 };
 
-// A [tables.NAME] block of tarn.toml.
-struct TableBlock {
+// A block of tarn.toml, such as [tables.NAME]: one command's options.
+struct Block {
   std::string name;
-  std::vector<SourceSpec> sources;
+  std::string where;                // "tarn.toml:12"
+  std::vector<SourceSpec> sources;  // Of a table.
   Options options;
-  // Set if it reads a variable that the environment lacks. That stops only a sync of this table:
+  // Set if it reads a variable that the environment lacks. That stops only a run of this block:
   // a web server that queries the lake does not have the sync job's environment.
   std::optional<Error> unusable;
 };
@@ -45,11 +46,14 @@ struct TableBlock {
 struct Config {
   std::string folder;  // Absolute.
   Options options;
-  std::vector<TableBlock> tables;
-
-  // Ignores case. Null if there is none.
-  const TableBlock* Block(std::string_view table) const;
+  // Each in the order of the file.
+  std::vector<Block> tables;
+  std::vector<Block> views;
+  std::vector<Block> loads;
 };
+
+// Ignores case. Null if there is none.
+const Block* FindBlock(const std::vector<Block>& blocks, std::string_view name);
 
 // A command, with all that the command line, the environment and tarn.toml say about it.
 struct Invocation {

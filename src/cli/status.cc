@@ -42,7 +42,7 @@ std::string FormatAge(microseconds age) {
 
 std::optional<microseconds> MaxAge(const Invocation& invocation, std::string_view table) {
   if (const auto stated = invocation.options.Value("max_age")) return ParseDuration(*stated);
-  const TableBlock* block = invocation.config.Block(table);
+  const Block* block = FindBlock(invocation.config.tables, table);
   const auto every = block != nullptr ? block->options.Value("every") : std::nullopt;
   if (!every) return std::nullopt;
   try {
@@ -98,7 +98,7 @@ std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& pr
       tables.emplace_back(version.name, version, PartitionKeyNames(catalog->Layout(version)));
     }
   }
-  for (const TableBlock& block : invocation.config.tables) {
+  for (const Block& block : invocation.config.tables) {
     const auto same = [&](const TableStatus& t) { return EqualsIgnoringCase(t.name, block.name); };
     if (std::ranges::none_of(tables, same)) tables.emplace_back(block.name);
   }

@@ -69,8 +69,8 @@ std::string Opening(const Invocation& invocation, const std::string& folder) {
                      SettingLine(options, "threads", "4"), SettingLine(options, "memory", "2GB"));
 }
 
-std::string Block(const std::string& table, const std::string& address,
-                  const PartitionSuggestion& suggestion, size_t shards) {
+std::string BlockText(const std::string& table, const std::string& address,
+                      const PartitionSuggestion& suggestion, size_t shards) {
   std::string block =
       fmt::format("\n# About {}{}: {}\n[tables.{}]\nsource = {}\n",
                   FormatCount(suggestion.rows, "row"), shards > 1 ? " in the first shard" : "",
@@ -138,8 +138,8 @@ int RunInit(const Invocation& invocation) {
     for (const auto& [name, value] : shards[0].constants) {
       position = suggestion.keys.insert(position, name) + 1;
     }
-    text +=
-        Block(table.name, address, suggestion, shards.size()) + PasswordLine(invocation.options);
+    text += BlockText(table.name, address, suggestion, shards.size()) +
+            PasswordLine(invocation.options);
     job.Say(fmt::format(
         "{}: about {}, {}", table.name, FormatCount(suggestion.rows, "row"),
         suggestion.keys.empty() ? "no partitions" : "by " + Join(suggestion.keys, ", ")));

@@ -19,7 +19,7 @@ namespace {
 void KeepPasswords(const Invocation& invocation) {
   PreferPasswordPlace({.variable = invocation.options.Value("password_env").value_or(""),
                        .file = invocation.options.Value("password_file").value_or("")});
-  for (const TableBlock& block : invocation.config.tables) {
+  for (const Block& block : invocation.config.tables) {
     for (const SourceSpec& source : block.sources) {
       try {
         if (!block.unusable) CanonicalAddress(source.address, invocation.config.folder);

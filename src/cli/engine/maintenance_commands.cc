@@ -97,7 +97,7 @@ int RunDrop(const Invocation& invocation) {
   }
   job.SayNotes(report.notes);
   job.SayNotes({HowToUndo(before)});
-  if (invocation.config.Block(table) != nullptr) {
+  if (FindBlock(invocation.config.tables, table) != nullptr) {
     job.SayNotes({"The next `tarn sync` brings back whatever its block in tarn.toml still names."});
   }
   if (invocation.json) job.ShowJson(ToJson(report));

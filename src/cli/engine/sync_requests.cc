@@ -36,7 +36,7 @@ SyncRequest MakeRequest(std::vector<SourceSpec> sources, const Options& options,
   return request;
 }
 
-SyncRequest BlockRequest(const TableBlock& block, const Invocation& invocation) {
+SyncRequest BlockRequest(const Block& block, const Invocation& invocation) {
   if (block.unusable) throw Error(*block.unusable);
   Options options = block.options;
   options.Override(invocation.options);
@@ -67,7 +67,7 @@ Names OtherTables(const Invocation& invocation) {
   const auto catalog = Catalog::OpenIfPresent(invocation.lake);
   if (!catalog) return names;
   for (const TableVersion& table : catalog->Tables(catalog->Pin().snapshot)) {
-    if (invocation.config.Block(table.name) == nullptr) names.push_back(table.name);
+    if (FindBlock(invocation.config.tables, table.name) == nullptr) names.push_back(table.name);
   }
   return names;
 }
@@ -92,7 +92,7 @@ SyncRequests GatherSyncRequests(const Invocation& invocation) {
   const Names patterns = std::exchange(stated.tables, {});
   const Names others = OtherTables(invocation);
   Names known = others;
-  for (const TableBlock& block : invocation.config.tables) {
+  for (const Block& block : invocation.config.tables) {
     known.push_back(block.name);
     const auto picks = [&](auto& pattern) { return MatchesWildcard(pattern, block.name); };
     if (patterns.empty() || std::ranges::any_of(patterns, picks)) {
