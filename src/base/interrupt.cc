@@ -5,12 +5,14 @@
 #include <csignal>
 #include <thread>
 
+#include "base/daemon.h"
 #include "base/error.h"
 
 namespace tarn {
 namespace {
 
 std::atomic<bool> interrupted;
+thread_local int shields = 0;
 
 void OnSignal(int number) {
   if (interrupted.exchange(true)) {
@@ -29,7 +31,10 @@ void CatchInterrupts() {
   sigaction(SIGTERM, &action, nullptr);
 }
 
-bool Interrupted() { return interrupted.load(std::memory_order_relaxed); }
+bool Interrupted() { return interrupted.load(std::memory_order_relaxed) && shields == 0; }
+
+InterruptShield::InterruptShield() { ++shields; }
+InterruptShield::~InterruptShield() { --shields; }
 
 void ThrowIfInterrupted() {
   if (Interrupted()) throw Error(ErrorKind::kInterrupted, "interrupted");

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/calendar.h"
+#include "base/daemon.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "lake/abandoned.h"
@@ -96,9 +97,9 @@ void RunRound(Lake& lake, std::span<const SyncRequest> requests, bool and_rememb
       failed = failed || report.error;
     }
     health.Write();
-  } catch (const Error& error) {
+  } catch (const Error&) {
     // A first sync that is given up must not leave a log behind that nothing reads.
-    if (error.kind() == ErrorKind::kInterrupted) ClearInterrupt();
+    const InterruptShield shield;
     TrimLogsOrPass(lake, pool);
     throw;
   }
