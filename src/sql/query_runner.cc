@@ -22,9 +22,10 @@ namespace {
 
 std::string CacheRequest(const std::string& sql, const ResultStyle& style,
                          const QueryOptions& options) {
-  return fmt::format("{} {} {} {} {} {} {} {}", static_cast<int>(style.format),
+  return fmt::format("{} {} {} {} {} {} {} {} {}", static_cast<int>(style.format),
                      style.terminal_width, style.header, QuoteText(style.separator),
-                     QuoteText(style.null_text), options.safe, options.snapshot.value_or(-1), sql);
+                     QuoteText(style.null_text), style.for_spreadsheet, options.safe,
+                     options.snapshot.value_or(-1), sql);
 }
 
 Error Unsafe(std::string_view what) {

@@ -1,5 +1,7 @@
 #include "sql/result_writer.h"
 
+#include <array>
+
 #include "base/error.h"
 #include "sql/formats/formats.h"
 #include "sql/tokens.h"
@@ -14,6 +16,15 @@ bool OnlyReportsSuccess(const ValuePrinter& table) {
 }
 
 }  // namespace
+
+std::optional<Format> FormatNamed(std::string_view name) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"table", "json", "jsonl", "csv", "markdown", "parquet", "arrow"});
+  for (size_t i = 0; i < kNames.size(); ++i) {
+    if (kNames[i] == name) return static_cast<Format>(i);
+  }
+  return std::nullopt;
+}
 
 // Without it, DuckDB hands some values over rounded or as raw bytes.
 SqlSettings ExactResults() { return {{"arrow_lossless_conversion", "true"}}; }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,9 @@ namespace tarn {
 
 enum class Format : uint8_t { kTable, kJson, kJsonLines, kCsv, kMarkdown, kParquet, kArrow };
 
+// Nullopt unless it is a value of --format.
+std::optional<Format> FormatNamed(std::string_view name);
+
 struct ResultStyle {
   Format format = Format::kTable;
   // If not 0, a table fits itself to a terminal of this width and shows only its ends.
@@ -19,6 +23,8 @@ struct ResultStyle {
   bool header = true;
   std::string separator = ",";
   std::string null_text;
+  // Marks the file as UTF-8, and puts an apostrophe before text that would run as a formula.
+  bool for_spreadsheet = false;
 };
 
 using ByteSink = std::function<void(std::string_view)>;

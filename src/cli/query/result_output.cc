@@ -42,15 +42,6 @@ size_t TerminalColumns() {
 
 }  // namespace
 
-std::optional<Format> FormatNamed(std::string_view name) {
-  static constexpr auto kNames = std::to_array<std::string_view>(
-      {"table", "json", "jsonl", "csv", "markdown", "parquet", "arrow"});
-  for (size_t i = 0; i < kNames.size(); ++i) {
-    if (kNames[i] == name) return static_cast<Format>(i);
-  }
-  return std::nullopt;
-}
-
 ResultOutput::ResultOutput(const Options& options) {
   const std::string path = options.Value("output").value_or("-");
   if (const std::optional<std::string> format = options.Value("format")) {

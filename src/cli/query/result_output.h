@@ -10,9 +10,6 @@
 
 namespace tarn {
 
-// Nullopt unless it is a value of --format.
-std::optional<Format> FormatNamed(std::string_view name);
-
 // Where a result goes, and in what style, as --format and --output say. A file appears whole or
 // not at all, and a short result on standard output does too.
 class ResultOutput {

@@ -1,12 +1,34 @@
 // The formats that give each row a line of its own.
 
 #include <algorithm>
+#include <array>
 
 #include "base/terminal_text.h"
 #include "sql/formats/formats.h"
 
 namespace tarn {
 namespace {
+
+// Defuses the text that runs from `start` to the end of `out`. A spreadsheet that expects another
+// separator overlooks the quotes, so a cell can also begin after a semicolon, tab or line break.
+void DefuseFormulas(size_t start, std::string& out) {
+  static constexpr auto kMarks =
+      std::to_array<std::string_view>({"=", "+", "-", "@", "＝", "＋", "－", "＠"});
+  const std::string text = out.substr(start);
+  out.resize(start);
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view cell =
+        rest.substr(0, std::min(rest.find_first_of(";\t\r\n"), rest.size() - 1) + 1);
+    const std::string_view first =
+        cell.substr(std::min(cell.find_first_not_of(" \""), cell.size()));
+    if (std::ranges::any_of(kMarks, [&](auto mark) { return first.starts_with(mark); }) ||
+        (rest.size() == text.size() && (cell == "\t" || cell == "\r"))) {
+      out += '\'';
+    }
+    out += cell;
+    rest.remove_prefix(cell.size());
+  }
+}
 
 // Quotes the field that runs from `start` to the end of `out`, if a reader could misread it.
 void QuoteCsvField(const ResultStyle& style, size_t start, std::string& out) {
@@ -31,6 +53,7 @@ void AppendCsvHeader(const ValuePrinter& table, const ResultStyle& style, std::s
     if (&column != table.children().data()) out += style.separator;
     const size_t start = out.size();
     out += column.name();
+    if (style.for_spreadsheet) DefuseFormulas(start, out);
     QuoteCsvField(style, start, out);
   }
   out += '\n';
@@ -46,6 +69,7 @@ void AppendCsvRow(const ValuePrinter& table, const ArrowArray& batch, int64_t ro
     } else {
       const size_t start = out.size();
       column.AppendText(*batch.children[i], row, out);
+      if (style.for_spreadsheet && !column.IsNumber()) DefuseFormulas(start, out);
       QuoteCsvField(style, start, out);
     }
   }
@@ -84,6 +108,7 @@ void WriteLines(const ValuePrinter& table, QueryResult& result, const ResultStyl
                 const ByteSink& sink) {
   std::string out;
   if (style.format == Format::kJson) out += '[';
+  if (style.format == Format::kCsv && style.for_spreadsheet) out += "\uFEFF";
   if (style.format == Format::kCsv && style.header) AppendCsvHeader(table, style, out);
   if (style.format == Format::kMarkdown) AppendMarkdownHeader(table, out);
   bool first = true;
