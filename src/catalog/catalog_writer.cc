@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <mutex>
 #include <set>
 
 #include "base/hash.h"
@@ -30,8 +31,13 @@ void ForgetFiles(const SqliteConnection& db, std::string_view ids, const Values&
 std::unique_ptr<CatalogWriter> CatalogWriter::Open(const LakePaths& paths,
                                                    FileSystem& file_system) {
   file_system.MakeFolders(paths.Locks());
-  // SQLite would create the file without regard to a umask that lets a group write.
-  if (!PathExists(paths.Catalog())) file_system.Write(paths.Catalog(), 0, "");
+  {
+    // SQLite would create the file without regard to a umask that lets a group write. A second
+    // thread must not write it too: see catalog_file.h.
+    static std::mutex creating;
+    const std::scoped_lock lock(creating);
+    if (!PathExists(paths.Catalog())) file_system.Write(paths.Catalog(), 0, "");
+  }
   std::unique_ptr<CatalogWriter> writer(new CatalogWriter(
       paths,
       std::make_unique<SqliteConnection>(paths.Catalog(), SQLITE_OPEN_READWRITE, ErrorKind::kLake,

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/file_system.h"
 #include "base/hash.h"
+#include "catalog/catalog_file.h"
 
 namespace tarn {
 namespace {
@@ -28,7 +29,12 @@ std::unique_ptr<SqliteConnection> OpenRecoveredCopy(const std::string& catalog) 
   const std::optional<std::string> journal = ReadFileIfPresent(catalog + "-journal");
   if (!journal) return nullptr;
   const PrivateCopy copy;
-  FileSystem().Copy(catalog, copy.path);
+  const std::shared_ptr<const File> file = OpenCatalogFile(catalog);
+  std::string buffer(size_t{1} << 20, '\0');
+  for (int64_t offset = 0, size = std::ssize(buffer); size == std::ssize(buffer); offset += size) {
+    size = static_cast<int64_t>(file->ReadAt(offset, buffer));
+    FileSystem().Write(copy.path, offset, std::string_view(buffer).substr(0, size));
+  }
   // While this journal stands, the only writes are of its own pages, which the copy gets too.
   if (ReadFileIfPresent(catalog + "-journal") != journal) return nullptr;
   File::Open(copy.path + "-journal", O_WRONLY | O_CREAT).WriteAt(0, *journal);
