@@ -20,7 +20,7 @@
 #include "cli/json.h"
 #include "cli/option_values.h"
 #include "cli/output.h"
-#include "sql/result_cache.h"
+#include "sql/answer_store.h"
 
 namespace tarn {
 namespace {
@@ -65,7 +65,8 @@ Invocation Resolve(CommandLine line) {
 // Erased rows leave a user's cache at that user's next run. A query sees to that itself.
 void PurgeCache(const Invocation& invocation) try {
   if (invocation.command == "query" || invocation.command == kDuckDbStyle) return;
-  if (const auto catalog = Catalog::OpenIfPresent(invocation.lake)) PurgeErasedAnswers(*catalog);
+  if (const auto catalog = Catalog::OpenIfPresent(invocation.lake))
+    UserAnswerStore().PurgeErased(*catalog);
 } catch (const Error&) {
   return;  // The command has done its work, and the next run tries again.
 }

@@ -1,16 +1,16 @@
+#include "serve/query_failure.h"
+
 #include <array>
 #include <utility>
-
-#include "serve/query_service.h"
 
 namespace tarn {
 
 QueryFailure FailureOf(const Error& error) {
   using enum QueryFailure;
   static constexpr auto kOpenings = std::to_array<std::pair<std::string_view, QueryFailure>>({
-      {"--safe does not allow", kForbidden},
+      {"the server does not allow", kForbidden},
       {"Permission Error", kForbidden},
-      {"--safe reads only", kNoTable},
+      {"the server reads only", kNoTable},
       {"the request is larger", kTooLarge},
       {"the query timed out", kTimedOut},
       {"Out of Memory", kOutOfMemory},
@@ -32,6 +32,32 @@ QueryFailure FailureOf(const Error& error) {
     default:
       return kServer;
   }
+}
+
+Error ForClient(const Error& error) {
+  static constexpr auto kHints = std::to_array<std::pair<std::string_view, const char*>>({
+      {"--param", "send a value for each parameter"},
+      {"--arg", "send one value for each parameter"},
+      {"the shell", "send only the parameters that the SQL names"},
+      {"--memory", "narrow the query, or raise the server's --memory"},
+      {"--lake", "sync a table first"},
+      {"--at", ""},
+      {"--threads", ""},
+  });
+  std::string message = error.what();
+  for (const auto& [option, words] :
+       {std::pair<std::string_view, const char*>("--safe", "the server"),
+        {"--arg", "the request"}}) {
+    const size_t found = message.find(option);
+    if (found == 0 || (found != std::string::npos && error.kind() == ErrorKind::kUsage)) {
+      message.replace(found, option.size(), words);
+    }
+  }
+  std::string hint = error.hint();
+  for (const auto& [phrase, replacement] : kHints) {
+    if (error.hint().find(phrase) != std::string::npos) hint = replacement;
+  }
+  return Error(error.kind(), std::move(message)).WithHint(std::move(hint));
 }
 
 }  // namespace tarn

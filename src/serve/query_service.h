@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
 #include "base/resources.h"
 #include "catalog/lake_paths.h"
+#include "serve/query_failure.h"
 #include "sql/parameters.h"
 #include "sql/result_writer.h"
 
@@ -45,20 +45,6 @@ class Answer {
   // Whether the piece that Next gave last is known to end the answer.
   virtual bool done() const = 0;
 };
-
-// Why a query gave no answer, for a port to turn into a status code.
-enum class QueryFailure : uint8_t {
-  kWrong,      // The SQL or its parameters.
-  kForbidden,  // It is not one SELECT over the lake's tables.
-  kNoTable,
-  kTooLarge,
-  kTimedOut,
-  kOutOfMemory,
-  kBusy,
-  kCancelled,
-  kServer,  // The lake or the machine is at fault.
-};
-QueryFailure FailureOf(const Error& error);
 
 struct QueryCounts {
   int64_t queries = 0;

@@ -63,7 +63,7 @@ constexpr std::string_view kClocks =
 
 constexpr std::string_view kSessionFunctions =
     " current_setting currval get_block_size getenv getvariable json_serialize_plan nextval"
-    " pg_get_viewdef pg_sleep sleep_ms write_log ";
+    " pg_get_viewdef pg_sleep setseed sleep_ms write_log ";
 
 bool Lists(std::string_view list, std::string_view name) {
   return name.find(' ') == std::string_view::npos &&

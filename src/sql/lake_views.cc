@@ -28,10 +28,11 @@ std::optional<std::pair<std::string, std::string>> SplitAtDot(const std::string&
   return std::pair(table.substr(0, dot), table.substr(dot + 1));
 }
 
-std::vector<std::string> ViewNames(const std::string& table) {
-  std::vector<std::string> names = {"memory.main." + QuoteName(table)};
+std::vector<std::string> ViewNames(const SqlSession& session, const std::string& table) {
+  std::vector<std::string> names = {session.catalog() + ".main." + QuoteName(table)};
   if (const auto parts = SplitAtDot(table)) {
-    names.push_back(fmt::format("memory.{}.{}", QuoteName(parts->first), QuoteName(parts->second)));
+    names.push_back(fmt::format("{}.{}.{}", session.catalog(), QuoteName(parts->first),
+                                QuoteName(parts->second)));
   }
   return names;
 }
@@ -125,7 +126,8 @@ bool LakeViews::BindMentioned(SqlSession& session, const std::string& sql) {
       Bind(session, table, {});
   }
   for (const auto& [table, version] : gone) {
-    for (const std::string& view : ViewNames(table)) session.Execute("DROP VIEW IF EXISTS " + view);
+    for (const std::string& view : ViewNames(session, table))
+      session.Execute("DROP VIEW IF EXISTS " + view);
     bound_.erase(table);
   }
   return bound_ != before;
@@ -153,10 +155,11 @@ void LakeViews::Bind(SqlSession& session, const TableVersion& table, const Condi
       PruneFiles(listed ? std::move(listed.mapped()) : catalog_->Files(table), layout, condition,
                  [&](int64_t column_id) { return catalog_->Stats(table, column_id); });
   if (const auto parts = SplitAtDot(table.name)) {
-    session.Execute("CREATE SCHEMA IF NOT EXISTS memory." + QuoteName(parts->first));
+    session.Execute("CREATE SCHEMA IF NOT EXISTS " + session.catalog() + "." +
+                    QuoteName(parts->first));
   }
   std::string rows = ScanSql(session, catalog_->paths().Data(table.name), layout, files, false);
-  for (const std::string& view : ViewNames(table.name)) {
+  for (const std::string& view : ViewNames(session, table.name)) {
     session.Execute(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view, rows));
     rows = "FROM " + view;
   }

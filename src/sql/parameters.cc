@@ -21,7 +21,7 @@ class ValueSource {
  public:
   explicit ValueSource(const Parameters& parameters) : parameters_(&parameters) {}
 
-  const std::string& Take(std::string_view placeholder) {
+  const ParameterValue& Take(std::string_view placeholder) {
     const std::string name = Lowercase(placeholder.substr(1));
     if (const auto found = parameters_->named.find(name); found != parameters_->named.end()) {
       names_used_.insert(name);
@@ -81,6 +81,12 @@ std::string PlanningError(SqlSession& session, const std::string& sql) {
 
 }  // namespace
 
+ParameterValue ParameterValue::Sql(std::string sql) {
+  ParameterValue value(std::move(sql));
+  value.is_sql = true;
+  return value;
+}
+
 std::vector<BoundStatement> BoundStatement::Split(const std::string& script,
                                                   const Parameters& parameters) {
   ValueSource source(parameters);
@@ -93,11 +99,15 @@ std::vector<BoundStatement> BoundStatement::Split(const std::string& script,
     for (const Token& token : tokens) {
       // The parameters of a PREPARE are for EXECUTE to fill.
       if (token.kind != Token::Kind::kParameter || tokens[0].Is("prepare")) continue;
-      piece->assign(copied, token.text.data());
-      piece = &statement.values_.emplace_back(Value{.text = source.Take(token.text)}).sql_after;
+      piece->append(copied, token.text.data());
+      if (const ParameterValue& value = source.Take(token.text); value.is_sql) {
+        *piece += "(" + value.text + ")";
+      } else {
+        piece = &statement.values_.emplace_back(Value{.text = value.text}).sql_after;
+      }
       copied = token.text.end();
     }
-    piece->assign(copied, sql.data() + sql.size());
+    piece->append(copied, sql.data() + sql.size());
   }
   source.CheckAllUsed();
   return statements;

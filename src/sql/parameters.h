@@ -8,9 +8,18 @@
 
 namespace tarn {
 
+struct ParameterValue {
+  ParameterValue(std::string value) : text(std::move(value)) {}
+  // A value whose type is known, such as NULL. REQUIRES: no user's text is in `sql` unquoted.
+  static ParameterValue Sql(std::string sql);
+
+  std::string text;
+  bool is_sql = false;
+};
+
 struct Parameters {
-  std::map<std::string, std::string> named;  // For $name, by the name in lower case.
-  std::vector<std::string> positional;       // For each ? in turn, or for $1 and ?1.
+  std::map<std::string, ParameterValue> named;  // For $name, by the name in lower case.
+  std::vector<ParameterValue> positional;       // For each ? in turn, or for $1 and ?1.
 };
 
 // A statement with the value of each parameter. A value becomes one literal in brackets, so that

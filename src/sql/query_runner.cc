@@ -13,7 +13,6 @@
 #include "sql/known_functions.h"
 #include "sql/pipe_input.h"
 #include "sql/query_errors.h"
-#include "sql/result_cache.h"
 #include "sql/tokens.h"
 #include "sql/write_guard.h"
 
@@ -22,10 +21,10 @@ namespace {
 
 std::string CacheRequest(const std::string& sql, const ResultStyle& style,
                          const QueryOptions& options) {
-  return fmt::format("{} {} {} {} {} {} {} {} {}", static_cast<int>(style.format),
-                     style.terminal_width, style.header, QuoteText(style.separator),
-                     QuoteText(style.null_text), style.for_spreadsheet, options.safe,
-                     options.snapshot.value_or(-1), sql);
+  return fmt::format("{} {} {} {} {} {} {} {} {} {}", static_cast<int>(style.format),
+                     QuoteText(style.encoder ? style.encoder->Name() : ""), style.terminal_width,
+                     style.header, QuoteText(style.separator), QuoteText(style.null_text),
+                     style.for_spreadsheet, options.safe, options.snapshot.value_or(-1), sql);
 }
 
 Error Unsafe(std::string_view what) {
@@ -61,7 +60,20 @@ QueryRunner::QueryRunner(LakePaths lake, QueryOptions options)
       pristine_(options_.database.empty() && options_.borrowed.sources().empty()) {}
 
 QueryRunner::~QueryRunner() {
-  if (session_ && pristine_) session_->SkipClosing();
+  if (session_ && pristine_ && !options_.make_guest) session_->SkipClosing();
+}
+
+std::optional<CachedAnswer> QueryRunner::PlaceInCache(const std::vector<BoundStatement>& statements,
+                                                      const ResultStyle& style) const {
+  if (!options_.use_cache || !pristine_ || statements.size() != 1) return std::nullopt;
+  return CachedAnswer(*options_.answers, lake_, CacheRequest(statements[0].Sql(), style, options_));
+}
+
+std::optional<std::string> QueryRunner::FreshAnswer(const std::string& script,
+                                                    const Parameters& parameters,
+                                                    const ResultStyle& style) const {
+  const auto cached = PlaceInCache(BoundStatement::Split(script, parameters), style);
+  return cached && cached->IsFresh() ? std::optional(std::string(cached->answer())) : std::nullopt;
 }
 
 void QueryRunner::Run(const std::string& script, const Parameters& parameters,
@@ -73,18 +85,15 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
     throw Error(ErrorKind::kUsage, "Parquet and Arrow hold one result, and the SQL has several")
         .WithHint("run each query on its own");
   }
-  std::optional<CachedAnswer> cached;
-  if (options_.use_cache && pristine_ && statements.size() == 1) {
-    cached.emplace(lake_, CacheRequest(statements[0].Sql(), style, options_));
-    if (cached->IsFresh()) return sink(cached->answer());
-  }
+  std::optional<CachedAnswer> cached = PlaceInCache(statements, style);
+  if (cached && cached->IsFresh()) return sink(cached->answer());
   // Both are taken anew, since a shell may outlive a lake, and must not hold back expiry.
   catalog_ = Catalog::OpenIfPresent(lake_);
   std::optional<SnapshotPin> pin;
   int64_t erase_count = 0;
   if (catalog_) {
     erase_count = catalog_->EraseCount();
-    PurgeErasedAnswers(*catalog_);
+    options_.answers->PurgeErased(*catalog_);
     pin = catalog_->Pin(options_.snapshot);
     snapshot_ = pin->snapshot;
     if (cached && cached->Revalidate(*catalog_, snapshot_)) return sink(cached->answer());
@@ -121,6 +130,7 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
 }
 
 void QueryRunner::Start(const std::string& script) {
+  if (!session_ && options_.make_guest) session_ = options_.make_guest();
   if (!session_) {
     PrepareHeapForBurst();
     std::future<void> meanwhile = std::async(std::launch::async, [&] {
@@ -200,7 +210,7 @@ void QueryRunner::RefuseUnknownTable(const std::string& name) const {
 
 bool QueryRunner::Execute(BoundStatement& statement, const ResultStyle& style,
                           const ByteSink& sink) {
-  SpoolPipes(statement.Sql());
+  if (!options_.safe) SpoolPipes(statement.Sql());
   // Nothing has run or been written when DuckDB cannot plan a statement.
   for (bool was_refused = false;;) {
     if (statement.HasFraction()) statement.ChooseTypes(*session_);

@@ -9,9 +9,11 @@
 
 #include "base/resources.h"
 #include "catalog/catalog.h"
+#include "sql/answer_store.h"
 #include "sql/borrowed_tables.h"
 #include "sql/lake_views.h"
 #include "sql/parameters.h"
+#include "sql/result_cache.h"
 #include "sql/result_writer.h"
 
 namespace tarn {
@@ -21,11 +23,14 @@ struct QueryOptions {
   std::optional<int64_t> snapshot;                   // Else each script sees the latest.
   std::optional<std::chrono::microseconds> timeout;  // For each script.
   bool use_cache = true;
+  AnswerStore* answers = &UserAnswerStore();
   bool safe = false;  // One SELECT over the lake's tables, and nothing else.
   // A DuckDB file to use as the default database. Its tables hide the lake's.
   std::string database;
   bool read_only_database = false;
   BorrowedTables borrowed;  // Its names are in lower case, and hide the lake's too.
+  // If set, it gives the session: a guest of one that has ExactResults and is confined.
+  std::function<std::unique_ptr<SqlSession>()> make_guest;
 };
 
 // Answers scripts, one after another, in one DuckDB session. It starts that only when the cache
@@ -36,8 +41,13 @@ class QueryRunner {
   QueryRunner(LakePaths lake, QueryOptions options);
   QueryRunner(const QueryRunner&) = delete;
   QueryRunner& operator=(const QueryRunner&) = delete;
-  // The process is meant to end soon after: it may leave DuckDB's memory behind.
+  // Unless its session is a guest, the process is meant to end soon after: it may leave DuckDB's
+  // memory behind.
   ~QueryRunner();
+
+  // What Run would write, if the cache has it and the lake has not changed. It opens no catalog.
+  std::optional<std::string> FreshAnswer(const std::string& script, const Parameters& parameters,
+                                         const ResultStyle& style) const;
 
   // Runs each statement, all on one snapshot, and writes the rows of those that have any. After
   // a failure the earlier statements stay done, and the runner can be used again.
@@ -45,6 +55,8 @@ class QueryRunner {
            const ByteSink& sink);
 
  private:
+  std::optional<CachedAnswer> PlaceInCache(const std::vector<BoundStatement>& statements,
+                                           const ResultStyle& style) const;
   void Start(const std::string& script);
   // Binds the tables of a statement, if it is allowed. Returns them if they alone decide its
   // answer.

@@ -8,19 +8,19 @@
 #include <vector>
 
 #include "catalog/catalog.h"
+#include "sql/answer_store.h"
 
 namespace tarn {
 
-// One place in this user's private cache of printed answers, which drops those that were used
-// least lately. It needs no DuckDB, and any number of processes may share it. A cache that cannot
-// be read or written costs time, and is no error.
+// One place in a cache of printed answers. It needs no DuckDB. A cache that cannot be read or
+// written costs time, and is no error.
 class CachedAnswer {
  public:
   static constexpr size_t kLargestAnswer = size_t{8} << 20;
 
   // Reads the place for `request`, which holds all that the answer depends on but the lake.
   // REQUIRES: the catalog that the other calls get is opened after this.
-  CachedAnswer(const LakePaths& lake, std::string_view request);
+  CachedAnswer(AnswerStore& store, const LakePaths& lake, std::string_view request);
 
   // Whether answer() is right because the catalog has not been written since it was stored.
   bool IsFresh() const { return fresh_; }
@@ -35,14 +35,15 @@ class CachedAnswer {
  private:
   void Read();
 
+  AnswerStore* store_;
   std::string stamp_;  // Of the catalog's file. Empty if the cache cannot be used.
-  std::string path_;
+  std::string key_;
   bool fresh_ = false;
   std::vector<std::string> inputs_;  // The lake's identity, then each table's name and tag.
   std::string answer_;
 };
 
-// Empties this user's cache if rows were erased from the lake since the last call.
-void PurgeErasedAnswers(const Catalog& catalog);
+// Changes with each write to the lake's catalog. Throws kIo if there is none.
+std::string CatalogStamp(const LakePaths& lake);
 
 }  // namespace tarn

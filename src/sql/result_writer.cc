@@ -32,6 +32,10 @@ SqlSettings ExactResults() { return {{"arrow_lossless_conversion", "true"}}; }
 bool WriteRows(SqlSession& session, const std::string& statement, const ResultStyle& style,
                const ByteSink& sink) {
   const bool is_query = IsQuery(statement);
+  if (style.encoder && is_query) {
+    style.encoder->Write(session, statement, sink);
+    return true;
+  }
   if (style.format == Format::kParquet && is_query) {
     WriteParquet(session, statement, sink);
     return true;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,8 +16,20 @@ enum class Format : uint8_t { kTable, kJson, kJsonLines, kCsv, kMarkdown, kParqu
 // Nullopt unless it is a value of --format.
 std::optional<Format> FormatNamed(std::string_view name);
 
+using ByteSink = std::function<void(std::string_view)>;
+
+// A format that is not this folder's. Any thread may call it.
+class RowEncoder {
+ public:
+  virtual ~RowEncoder() = default;
+  // Encoders with the same name write the same bytes.
+  virtual std::string Name() const = 0;
+  virtual void Write(SqlSession& session, const std::string& query, const ByteSink& sink) const = 0;
+};
+
 struct ResultStyle {
   Format format = Format::kTable;
+  std::shared_ptr<const RowEncoder> encoder;  // If set, it writes queries in place of `format`.
   // If not 0, a table fits itself to a terminal of this width and shows only its ends.
   size_t terminal_width = 0;
   // The rest is for CSV.
@@ -26,8 +39,6 @@ struct ResultStyle {
   // Marks the file as UTF-8, and puts an apostrophe before text that would run as a formula.
   bool for_spreadsheet = false;
 };
-
-using ByteSink = std::function<void(std::string_view)>;
 
 // The settings that a session needs for WriteRows.
 SqlSettings ExactResults();

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "base/error.h"
@@ -52,6 +53,13 @@ struct Handle : Struct {
 };
 using Statement = Handle<AdbcStatement, &AdbcDriver::StatementRelease>;
 
+// What a session shares with its guests.
+struct Database {
+  SpillFolder spill;
+  std::atomic<int64_t> guests = 0;
+  Handle<AdbcDatabase, &AdbcDriver::DatabaseRelease> handle;
+};
+
 }  // namespace
 
 // Members are released last to first: the watchdog stops before the connection closes.
@@ -79,14 +87,26 @@ struct SqlSession::Engine {
 
   void Prepare(Statement& statement, const std::string& sql) {
     if (sql.find('\0') != std::string::npos) Fail("the SQL holds a NUL byte");
-    watchdog->ThrowIfDue();
+    if (watchdog) watchdog->ThrowIfDue();
     Call(&AdbcDriver::StatementNew, &connection, &statement);
     Call(&AdbcDriver::StatementSetSqlQuery, &statement, sql.c_str());
   }
 
-  SpillFolder spill;
+  void Connect() {
+    Call(&AdbcDriver::ConnectionNew, &connection);
+    Call(&AdbcDriver::ConnectionInit, &connection, &database->handle);
+  }
+
+  void Watch(std::function<bool()> must_stop) {
+    watchdog = std::make_unique<Watchdog>(
+        [this] { Driver().ConnectionCancel(&connection, Status().get()); }, std::move(must_stop));
+  }
+
   std::map<std::string, File> open_folders;
-  Handle<AdbcDatabase, &AdbcDriver::DatabaseRelease> database;
+  std::shared_ptr<Database> database;
+  bool is_guest = false;
+  std::string catalog = "memory";
+  std::string scratch;
   Handle<AdbcConnection, &AdbcDriver::ConnectionRelease> connection;
   std::unique_ptr<Watchdog> watchdog;
 };
@@ -110,32 +130,59 @@ void QueryResult::Check(int status) {
 SqlSession::SqlSession(const Resources& resources, const SqlSettings& settings)
     : engine_(std::make_unique<Engine>()) {
   Engine& engine = *engine_;
+  engine.database = std::make_shared<Database>();
+  engine.scratch = engine.database->spill.path();
+  AdbcDatabase* database = &engine.database->handle;
   const auto set = [&](const char* name, const std::string& value) {
-    engine.Call(&AdbcDriver::DatabaseSetOption, &engine.database, name, value.c_str());
+    engine.Call(&AdbcDriver::DatabaseSetOption, database, name, value.c_str());
   };
-  engine.Call(&AdbcDriver::DatabaseNew, &engine.database);
+  engine.Call(&AdbcDriver::DatabaseNew, database);
   set("threads", std::to_string(resources.threads));
   if (resources.memory_bytes > 0) set("memory_limit", fmt::format("{}B", resources.memory_bytes));
-  set("temp_directory", engine.spill.path());
+  set("temp_directory", engine.scratch);
   set("autoinstall_known_extensions", "false");
   set("autoload_known_extensions", "false");
-  set("extension_directory", engine.spill.path());
+  set("extension_directory", engine.scratch);
   for (const auto& [name, value] : settings) set(name.c_str(), value);
-  engine.Call(&AdbcDriver::DatabaseInit, &engine.database);
-  engine.Call(&AdbcDriver::ConnectionNew, &engine.connection);
-  engine.Call(&AdbcDriver::ConnectionInit, &engine.connection, &engine.database);
-  engine.watchdog = std::make_unique<Watchdog>(
-      [&engine] { Driver().ConnectionCancel(&engine.connection, Status().get()); });
+  engine.Call(&AdbcDriver::DatabaseInit, database);
+  engine.Connect();
+  engine.Watch(nullptr);
   // ICU would take both from the environment, where a Thai locale means Buddhist years.
   Execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'");
 }
 
-SqlSession::~SqlSession() = default;
+SqlSession::SqlSession(const SqlSession& host, std::function<bool()> must_stop)
+    : engine_(std::make_unique<Engine>()) {
+  Engine& engine = *engine_;
+  engine.database = host.engine_->database;
+  engine.is_guest = true;
+  engine.catalog = fmt::format("lake_{}", ++engine.database->guests);
+  engine.scratch = JoinPath(engine.database->spill.path(), engine.catalog);
+  engine.Connect();
+  Execute(fmt::format("ATTACH ':memory:' AS {0}; USE {0}", engine.catalog));
+  engine.Watch(std::move(must_stop));
+}
+
+SqlSession::~SqlSession() {
+  if (!engine_->is_guest) return;
+  try {
+    // A fresh connection is neither cancelled nor in a transaction that failed.
+    engine_->watchdog.reset();
+    engine_->Call(&AdbcDriver::ConnectionRelease, &engine_->connection);
+    engine_->Connect();
+    Execute("DETACH " + engine_->catalog);
+    FileSystem().RemoveTree(engine_->scratch);
+  } catch (const Error&) {
+    // Both go with the database.
+  }
+}
+
+const std::string& SqlSession::catalog() const { return engine_->catalog; }
 
 void SqlSession::SkipClosing() {
   engine_->watchdog.reset();
   engine_->connection.private_data = nullptr;
-  engine_->database.private_data = nullptr;
+  engine_->database->handle.private_data = nullptr;
 }
 
 void SqlSession::Execute(const std::string& sql) {
@@ -180,7 +227,7 @@ std::string SqlSession::PlanningError(const std::string& sql) {
 }
 
 void SqlSession::Confine(const std::string& folder) {
-  std::vector<std::string> allowed = {QuoteText(engine_->spill.path())};
+  std::vector<std::string> allowed = {QuoteText(engine_->scratch)};
   if (!folder.empty()) allowed.push_back(QuoteText(PlainPath(folder)));
   Execute(
       fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false; "
@@ -206,8 +253,9 @@ std::string SqlSession::PlainPath(const std::string& folder) {
 }
 
 std::string SqlSession::ScratchFolder() {
-  FileSystem().MakeFolder(engine_->spill.path(), 0700);
-  return engine_->spill.path();
+  FileSystem().MakeFolder(engine_->database->spill.path(), 0700);
+  FileSystem().MakeFolder(engine_->scratch, 0700);
+  return engine_->scratch;
 }
 
 void SqlSession::Fail(const char* message) const { engine_->Fail(message); }

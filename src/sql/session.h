@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -44,9 +45,16 @@ using SqlSettings = std::vector<std::pair<std::string, std::string>>;
 class SqlSession {
  public:
   explicit SqlSession(const Resources& resources, const SqlSettings& settings = {});
+  // A guest: one more connection to the DuckDB of `host`, within its threads, memory and
+  // confinement, and with a default catalog of its own. Its statements are cancelled once
+  // `must_stop`, which any thread may ask, is true. Any thread may make one; it may outlive `host`.
+  SqlSession(const SqlSession& host, std::function<bool()> must_stop);
   SqlSession(const SqlSession&) = delete;
   SqlSession& operator=(const SqlSession&) = delete;
   ~SqlSession();
+
+  // The in-memory catalog that it starts in: "memory", unless it is a guest.
+  const std::string& catalog() const;
 
   // Each takes one statement or several. The rows are those of the last.
   void Execute(const std::string& sql);
@@ -72,7 +80,7 @@ class SqlSession {
   std::string ScratchFolder();
 
   // Leaves DuckDB's memory and threads to the end of the process, which is quicker. Only the
-  // destructor may follow. REQUIRES: no database file is attached.
+  // destructor may follow. REQUIRES: no database file is attached, and it is not a guest.
   void SkipClosing();
 
   // Throws for a failure that DuckDB described with `message`.

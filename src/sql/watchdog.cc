@@ -6,8 +6,10 @@
 
 namespace tarn {
 
-Watchdog::Watchdog(std::function<void()> cancel)
-    : cancel_(std::move(cancel)), thread_([this](const std::stop_token& stop) { Watch(stop); }) {}
+Watchdog::Watchdog(std::function<void()> cancel, std::function<bool()> must_stop)
+    : cancel_(std::move(cancel)),
+      must_stop_(std::move(must_stop)),
+      thread_([this](const std::stop_token& stop) { Watch(stop); }) {}
 
 void Watchdog::SetTimeLimit(std::optional<std::chrono::microseconds> limit) {
   const std::scoped_lock lock(mutex_);
@@ -17,6 +19,7 @@ void Watchdog::SetTimeLimit(std::optional<std::chrono::microseconds> limit) {
 
 void Watchdog::ThrowIfDue() const {
   ThrowIfInterrupted();
+  if (must_stop_ && must_stop_()) throw Error(ErrorKind::kInterrupted, "the query was cancelled");
   const std::scoped_lock lock(mutex_);
   if (!limit_ || !TimeIsUp()) return;
   throw Error(ErrorKind::kQuery, "the query timed out after " + FormatDuration(*limit_))
@@ -32,7 +35,7 @@ void Watchdog::Watch(const std::stop_token& stop) {
   std::condition_variable_any sleeper;
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
-    if (Interrupted() || TimeIsUp()) cancel_();
+    if (Interrupted() || TimeIsUp() || (must_stop_ && must_stop_())) cancel_();
     sleeper.wait_for(lock, stop, std::chrono::milliseconds(20), [] { return false; });
   }
 }

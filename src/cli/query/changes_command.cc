@@ -4,7 +4,7 @@
 #include "cli/query/commands.h"
 #include "cli/query/result_output.h"
 #include "cli/snapshot_argument.h"
-#include "sql/result_cache.h"
+#include "sql/answer_store.h"
 #include "sql/table_changes.h"
 
 namespace tarn {
@@ -12,7 +12,7 @@ namespace tarn {
 int RunChanges(const Invocation& invocation) {
   const Options& options = invocation.options;
   const auto catalog = Catalog::Open(invocation.lake);
-  PurgeErasedAnswers(*catalog);
+  UserAnswerStore().PurgeErased(*catalog);
   const std::optional<std::string> at = options.Value("at");
   const SnapshotPin since = catalog->Pin(ResolveSnapshot(*catalog, options.Value("since").value()));
   const SnapshotPin until = at ? catalog->Pin(ResolveSnapshot(*catalog, *at)) : catalog->Pin();

@@ -38,7 +38,8 @@ std::string ReadScript(const std::string& path) {
 }
 
 Parameters ParametersOf(const Options& options) {
-  Parameters parameters = {.positional = options.Values("arg")};
+  Parameters parameters;
+  for (const std::string& value : options.Values("arg")) parameters.positional.emplace_back(value);
   for (const std::string& pair : options.Values("param")) {
     const size_t equals = pair.find('=');
     const size_t start = pair.starts_with('$') ? 1 : 0;
