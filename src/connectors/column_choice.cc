@@ -33,6 +33,10 @@ std::vector<size_t> PickedColumns(std::span<const std::string> names, const Read
   return picked;
 }
 
+bool ListsName(std::span<const std::string> names, std::string_view name) {
+  return std::ranges::any_of(names, [&](auto& other) { return EqualsIgnoringCase(name, other); });
+}
+
 std::optional<ValueTarget> ChosenTarget(const std::string& column, const ReadRequest& request) {
   for (const auto& [name, type] : request.types) {
     if (!EqualsIgnoringCase(name, column)) continue;

@@ -17,6 +17,9 @@ namespace tarn {
 std::vector<size_t> PickedColumns(std::span<const std::string> names, const ReadRequest& request,
                                   std::string_view label);
 
+// Ignores case.
+bool ListsName(std::span<const std::string> names, std::string_view name);
+
 // The column's --type, if it has one. Throws kUsage for an unknown type.
 std::optional<ValueTarget> ChosenTarget(const std::string& column, const ReadRequest& request);
 

@@ -11,7 +11,7 @@
 namespace tarn {
 
 // The same values in the type of `column`. Throws kData, naming a value, if one would not come
-// back unchanged.
+// back unchanged. A struct may gain fields, which are NULL.
 std::shared_ptr<arrow::Array> ConvertExactly(const std::shared_ptr<arrow::Array>& values,
                                              const Column& column);
 

@@ -45,7 +45,6 @@ inline std::optional<std::string_view> TakeValue(std::string_view& bytes) {
   return size < 0 ? std::nullopt : std::optional(TakeBytes(bytes, size));
 }
 
-// Laid out as in Arrow's three buffers, side by side.
 struct Duration {
   int32_t months = 0;
   int32_t days = 0;

@@ -15,6 +15,15 @@ bool AddIfAny(const std::optional<Fixed>& value, ArrayBuilder& array) {
   return value.has_value();
 }
 
+bool AddIfAny(const std::optional<Duration>& interval, ArrayBuilder& array) {
+  if (!interval) return false;
+  array.StartStruct();
+  array.field(0).Add(interval->months);
+  array.field(1).Add(interval->days);
+  array.field(2).Add(interval->micros);
+  return true;
+}
+
 template <typename Real>
 std::optional<Real> ParseReal(std::string_view text) {
   Real real = 0;
@@ -184,16 +193,9 @@ bool ColumnDecoder::AddTime(const ServerTime& time, ArrayBuilder& array) {
 }
 
 bool ColumnDecoder::AddConverted(const Value& value, ArrayBuilder& array) {
-  const Outcome outcome = converter_.Convert(value);
+  const Outcome outcome = array.AddConverted(converter_, value);
   if (outcome == Outcome::kMisfit) return false;
   if (outcome != Outcome::kExact) ++counts_[static_cast<size_t>(outcome)];
-  if (outcome == Outcome::kEmptyAsNull) {
-    array.AddNull();
-  } else if (HasVariableWidth(type())) {
-    array.AddBytes(converter_.bytes());
-  } else {
-    array.Add(converter_.bits());
-  }
   return true;
 }
 

@@ -4,10 +4,10 @@
 #include <string_view>
 
 #include "base/utf8.h"
-#include "connectors/postgres/types/array_builder.h"
 #include "connectors/postgres/types/binary_form.h"
 #include "connectors/postgres/types/columns.h"
 #include "connectors/postgres/types/text_form.h"
+#include "connectors/values/array_builder.h"
 
 namespace tarn::postgres {
 

@@ -11,16 +11,15 @@
 #include "catalog/data_type.h"
 #include "connectors/values/column_builder.h"
 
-namespace tarn::postgres {
+namespace tarn {
 
 // Gathers values, one at a time, in Arrow's buffers. For one thread.
 class ArrayBuilder {
  public:
-  // A struct must be an interval's, and a list's elements are not lists.
+  // Of any type but a map.
   explicit ArrayBuilder(const DataType& type);
 
-  // `value` is as Arrow has it, with a byte for a boolean and a Duration for an interval. Bytes
-  // past the type's width are ignored.
+  // `value` is as Arrow has it, with a byte for a boolean. Bytes past the type's width are ignored.
   template <typename Fixed>
   void Add(const Fixed& value) {
     const size_t at = size_++ * width_;
@@ -31,10 +30,16 @@ class ArrayBuilder {
     Add(static_cast<int32_t>(end_));
     end_ += bytes.size();
   }
+  // Adds nothing for a misfit.
+  Outcome AddConverted(Converter& converter, const Value& value);
   // What is added to elements() from here on belongs to this list.
-  void StartList() { Add(static_cast<int32_t>(elements_->size_)); }
-  ArrayBuilder& elements() { return *elements_; }
+  void StartList() { Add(static_cast<int32_t>(elements().size_)); }
+  ArrayBuilder& elements() { return children_[0]; }
+  // The caller then adds one value to each field.
+  void StartStruct() { ++size_; }
+  ArrayBuilder& field(size_t index) { return children_[index]; }
   void AddNull();
+  size_t size() const { return size_; }
 
   // Forgets all but the first `size` values.
   void Truncate(size_t size);
@@ -42,10 +47,11 @@ class ArrayBuilder {
 
  private:
   std::shared_ptr<arrow::Buffer> TakeValidity(size_t size);
-  std::vector<std::shared_ptr<arrow::ArrayData>> SplitIntervals(
-      size_t size, const std::shared_ptr<arrow::Buffer>& validity, int64_t nulls);
+  // Where the next text or list would start; else zero.
+  size_t NextStart() { return id_ == TypeId::kList ? elements().size_ : end_; }
 
   std::shared_ptr<arrow::DataType> type_;
+  TypeId id_;
   bool has_bytes_;
   size_t width_;
   size_t size_ = 0;
@@ -53,7 +59,7 @@ class ArrayBuilder {
   GrowingBuffer slots_;  // Values, or where each one starts.
   GrowingBuffer bytes_;
   std::vector<uint32_t> nulls_;
-  std::unique_ptr<ArrayBuilder> elements_;
+  std::vector<ArrayBuilder> children_;
 };
 
-}  // namespace tarn::postgres
+}  // namespace tarn
