@@ -150,7 +150,7 @@ std::vector<TableVersion> Catalog::Versions(std::string_view condition, std::str
     SqliteStatement row = db().Query(
         fmt::format("SELECT name, begin_snapshot, end_snapshot, time, end_time, operation, "
                     "table_id, row_count, byte_count, file_count, rows_added, rows_removed, "
-                    "definition, checkpoint, empty_file, ?1, ?2 FROM tarn_version WHERE {}",
+                    "definition, checkpoint, empty_file, view, ?1, ?2 FROM tarn_version WHERE {}",
                     condition),
         name, snapshot);
     while (row.Next()) {
@@ -168,13 +168,23 @@ std::vector<TableVersion> Catalog::Versions(std::string_view condition, std::str
                           .rows_removed = row.IntegerOrNull(11),
                           .definition = row.Text(12),
                           .checkpoint = row.Text(13),
-                          .empty_file = row.Text(14)});
+                          .empty_file = row.Text(14),
+                          .view = row.Text(15)});
     }
   });
   return versions;
 }
 
 std::vector<TableVersion> Catalog::Tables(int64_t snapshot) const {
+  return Versions(fmt::format("{} AND table_id > 0 ORDER BY name", kVisible), "", snapshot);
+}
+
+std::vector<TableVersion> Catalog::Views(int64_t snapshot) const {
+  return Versions(fmt::format("{} AND table_id <> 0 AND view <> '' ORDER BY name", kVisible), "",
+                  snapshot);
+}
+
+std::vector<TableVersion> Catalog::TablesAndViews(int64_t snapshot) const {
   return Versions(fmt::format("{} AND table_id <> 0 ORDER BY name", kVisible), "", snapshot);
 }
 
@@ -204,7 +214,7 @@ TableVersion Catalog::Table(std::string_view name, int64_t snapshot) const {
         .WithHint(fmt::format("`tarn log {}` lists its snapshots", name));
   }
   std::vector<std::string> names;
-  for (const TableVersion& table : Tables(snapshot)) names.push_back(table.name);
+  for (const TableVersion& table : TablesAndViews(snapshot)) names.push_back(table.name);
   throw Error(ErrorKind::kLake, fmt::format("the lake has no table '{}'", name))
       .WithHint(SuggestName(name, names, "tables"));
 }
@@ -280,7 +290,7 @@ std::vector<DataFile> Catalog::Files(const TableVersion& table) const {
   Read([&] {
     SqliteStatement row = db().Query(
         fmt::format("SELECT f.data_file_id, path, record_count, file_size_bytes, footer_size, "
-                    "shard, hash, positions, partition_key_index, partition_value "
+                    "shard, hash, positions, partition_key_index, partition_value, row_ids "
                     "FROM ducklake_data_file f CROSS JOIN tarn_file USING (data_file_id) "
                     "LEFT JOIN ducklake_file_partition_value USING (data_file_id) "
                     "WHERE f.table_id = ?1 AND {} ORDER BY f.data_file_id",
@@ -295,7 +305,8 @@ std::vector<DataFile> Catalog::Files(const TableVersion& table) const {
                          .footer_bytes = row.Integer(4),
                          .shard = row.Text(5),
                          .hash = row.Text(6),
-                         .positions = row.Text(7)});
+                         .positions = row.Text(7),
+                         .row_ids = row.Text(10)});
       }
       if (row.IsNull(8)) continue;
       PartitionValues& values = files.back().partition;

@@ -47,9 +47,13 @@ class Catalog {
   // The latest snapshot at `time`. Throws kLake if the lake is younger.
   int64_t SnapshotAt(int64_t time) const;
 
-  // The tables of a snapshot, by name. Those whose version has expired are left out.
+  // The tables of a snapshot, materialized views among them, by name. Those whose version has
+  // expired are left out.
   std::vector<TableVersion> Tables(int64_t snapshot) const;
-  // The table at a snapshot, if it existed. Throws kLake if that version has expired.
+  // The same for views of both kinds, and for all that a query can name.
+  std::vector<TableVersion> Views(int64_t snapshot) const;
+  std::vector<TableVersion> TablesAndViews(int64_t snapshot) const;
+  // The table or view at a snapshot, if it existed. Throws kLake if that version has expired.
   std::optional<TableVersion> FindTable(std::string_view name, int64_t snapshot) const;
   // Like FindTable, but throws kLake, with a suggestion, for a table that is not there.
   TableVersion Table(std::string_view name, int64_t snapshot) const;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/hash.h"
+#include "catalog/row_ids.h"
 #include "catalog/schema.h"
 #include "catalog/snapshot_writer.h"
 
@@ -24,6 +25,26 @@ void ForgetFiles(const SqliteConnection& db, std::string_view ids, const Values&
                             "ducklake_file_partition_value", "ducklake_data_file"}) {
     db.Run(fmt::format("DELETE FROM {} WHERE data_file_id IN ({})", table, ids), values...);
   }
+}
+
+// Each value after its length and a colon, and NULL as a colon alone.
+std::string PartitionToText(const PartitionValues& values) {
+  std::string text;
+  for (const auto& value : values)
+    text += value ? fmt::format("{}:{}", value->size(), *value) : ":";
+  return text;
+}
+
+PartitionValues PartitionFromText(std::string_view text) {
+  PartitionValues values;
+  while (!text.empty()) {
+    const size_t colon = text.find(':');
+    const size_t size = colon == 0 ? 0 : std::stoul(std::string(text.substr(0, colon)));
+    values.emplace_back();
+    if (colon > 0) values.back() = text.substr(colon + 1, size);
+    text = text.substr(colon + 1 + size);
+  }
+  return values;
 }
 
 }  // namespace
@@ -68,11 +89,44 @@ std::optional<TableVersion> CatalogWriter::Current(std::string_view name) const 
   return std::move(found[0]);
 }
 
+std::vector<DataFile> CatalogWriter::WorkingFiles(std::string_view name) const {
+  std::vector<DataFile> files;
+  SqliteStatement row = db().Query(
+      "SELECT id, path, row_count, byte_count, partition_values, hash, positions "
+      "FROM tarn_working_file WHERE name = ? ORDER BY id",
+      name);
+  while (row.Next()) {
+    files.push_back({.id = row.Integer(0),
+                     .path = row.Text(1),
+                     .rows = row.Integer(2),
+                     .bytes = row.Integer(3),
+                     .partition = PartitionFromText(row.Text(4)),
+                     .hash = row.Text(5),
+                     .positions = row.Text(6)});
+  }
+  return files;
+}
+
+void CatalogWriter::StoreWorkingFiles(std::string_view name, std::span<const DataFile> files) {
+  std::set<int64_t> leaving;
+  for (const DataFile& file : WorkingFiles(name)) leaving.insert(file.id);
+  SqliteStatement insert =
+      db().Prepare("INSERT INTO tarn_working_file VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)");
+  for (const DataFile& file : files) {
+    if (leaving.erase(file.id) > 0) continue;
+    insert.Run(name, file.path, file.rows, file.bytes, file.hash, file.positions,
+               PartitionToText(file.partition));
+  }
+  SqliteStatement remove = db().Prepare("DELETE FROM tarn_working_file WHERE id = ?");
+  for (const int64_t id : leaving) remove.Run(id);
+}
+
 std::vector<StoredFile> CatalogWriter::StoredFiles(std::string_view name) const {
   std::vector<StoredFile> files;
   SqliteStatement row = db().Query(
       "SELECT path, positions FROM ducklake_data_file CROSS JOIN tarn_file USING (data_file_id) "
       "WHERE table_id IN (SELECT table_id FROM tarn_version WHERE name = ?1) "
+      "UNION ALL SELECT path, positions FROM tarn_working_file WHERE name = ?1 "
       "UNION ALL SELECT empty_file, '' FROM tarn_version WHERE name = ?1 AND empty_file <> ''",
       name);
   while (row.Next()) files.push_back({.path = row.Text(0), .positions = row.Text(1)});
@@ -85,19 +139,27 @@ void CatalogWriter::Commit(std::span<const TableChange> changes) {
   bool changes_rows = false;
   for (const TableChange& change : changes) {
     const TableVersion& next = change.version;
-    if (!change.erased.empty()) EraseFromHistory(change);
+    int64_t next_row_id = 0;
+    for (SqliteStatement row =
+             db().Query("SELECT next_row_id FROM tarn_table WHERE name = ?", next.name);
+         row.Next();) {
+      next_row_id = row.Integer(0);
+    }
+    if (!change.erased.empty()) EraseFromHistory(change, next_row_id);
 
     const std::optional<TableVersion> current = Current(next.name);
-    int64_t table_id = current ? current->table_id : 0;
+    int64_t table_id = current && !current->is_plain_view() ? current->table_id : 0;
     // A new layout is a new DuckLake table of the same name: every file is replaced anyway.
     if (table_id != 0 && Layout(*current) != change.layout) {
       snapshot.DropTable(table_id);
       table_id = 0;
     }
     const std::vector<DataFile> before = table_id != 0 ? Files(*current) : std::vector<DataFile>();
-    if (change.layout) {
+    if (change.layout && change.layout->columns.empty()) {
+      table_id = TableVersion::kPlainView;
+    } else if (change.layout) {
       if (table_id == 0) table_id = snapshot.CreateTable(next.name, *change.layout);
-      snapshot.SetFiles(table_id, before, change.files);
+      snapshot.SetFiles(table_id, before, change.files, next_row_id);
     }
 
     int64_t rows = 0;
@@ -111,12 +173,17 @@ void CatalogWriter::Commit(std::span<const TableChange> changes) {
         "WHERE name = ? AND end_snapshot IS NULL",
         snapshot.snapshot(), snapshot.time(), next.name);
     db().Run(
-        "INSERT INTO tarn_version VALUES (?, ?, NULL, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO tarn_version VALUES (?, ?, NULL, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         next.name, snapshot.snapshot(), snapshot.time(), next.operation, table_id, rows, bytes,
         std::ssize(change.files), next.rows_added, next.rows_removed, UniqueName(), next.empty_file,
-        next.definition, next.checkpoint);
-    db().Run("INSERT OR IGNORE INTO tarn_table (name, first_snapshot) VALUES (?, ?)", next.name,
-             snapshot.snapshot());
+        next.definition, next.checkpoint, next.view);
+    db().Run(
+        "INSERT INTO tarn_table (name, first_snapshot, next_row_id) VALUES (?1, ?2, ?3) "
+        "ON CONFLICT DO UPDATE SET next_row_id = ?3",
+        next.name, snapshot.snapshot(), next_row_id);
+    if (change.working_files || table_id <= 0) {
+      StoreWorkingFiles(next.name, change.working_files.value_or(std::vector<DataFile>()));
+    }
     if (change.health) StoreHealth(next.name, *change.health);
     changes_rows = changes_rows || next.rows_added != 0 || next.rows_removed != 0;
   }
@@ -124,7 +191,7 @@ void CatalogWriter::Commit(std::span<const TableChange> changes) {
   transaction.Commit();
 }
 
-void CatalogWriter::EraseFromHistory(const TableChange& change) {
+void CatalogWriter::EraseFromHistory(const TableChange& change, int64_t& next_row_id) {
   if (File::Open(PinFile(), O_RDONLY).LockedByAnother(0, LatestSnapshot() + 1)) {
     throw Error(ErrorKind::kBusy, "a query is reading the lake")
         .WithHint("run the command again when it has finished");
@@ -140,8 +207,8 @@ void CatalogWriter::EraseFromHistory(const TableChange& change) {
         "footer_size = ? WHERE data_file_id = ? RETURNING table_id",
         file.path, file.rows, file.bytes, file.footer_bytes, file.id);
     table.Next();
-    db().Run("UPDATE tarn_file SET hash = ?, positions = ? WHERE data_file_id = ?", file.hash,
-             file.positions, file.id);
+    db().Run("UPDATE tarn_file SET hash = ?, positions = ?, row_ids = ? WHERE data_file_id = ?",
+             file.hash, file.positions, AssignRowIds(file, next_row_id), file.id);
     db().Run("DELETE FROM ducklake_file_column_stats WHERE data_file_id = ?", file.id);
     stats.Write(file.id, table.Integer(0), file);
   }

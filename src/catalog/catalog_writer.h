@@ -15,14 +15,17 @@ namespace tarn {
 
 // The next version of one table.
 struct TableChange {
-  // Commit reads its name, operation, row counts of change, definition, checkpoint and empty file.
+  // Commit reads its name, operation, row counts of change, definition, checkpoint, view and empty
+  // file.
   TableVersion version;
-  std::optional<TableLayout> layout;  // Nullopt drops the table.
+  std::optional<TableLayout> layout;  // Nullopt drops the table. A plain view's has no columns.
   std::vector<DataFile> files;        // All of them, new or not.
   // Files of any version, each with the id of the one that it replaces there, in the past too.
   // One without rows removes it.
   std::vector<DataFile> erased;
   std::optional<TableHealth> health;
+  // All of the table's working files, if they change. Those with the id 0 are new.
+  std::optional<std::vector<DataFile>> working_files;
 };
 
 struct StoredFile {
@@ -40,7 +43,10 @@ class CatalogWriter : public Catalog {
 
   // The latest version, which may be a drop.
   std::optional<TableVersion> Current(std::string_view name) const;
-  // The files of every unexpired version.
+  // Data files that only the table's next writer reads, such as a view's running totals. They
+  // have no history and no statistics, and are not published.
+  std::vector<DataFile> WorkingFiles(std::string_view name) const;
+  // Those, and the files of every unexpired version.
   std::vector<StoredFile> StoredFiles(std::string_view name) const;
 
   // Adds one snapshot with all the changes.
@@ -65,7 +71,8 @@ class CatalogWriter : public Catalog {
   using Catalog::Catalog;
 
   void StoreHealth(std::string_view name, const TableHealth& health);
-  void EraseFromHistory(const TableChange& change);
+  void StoreWorkingFiles(std::string_view name, std::span<const DataFile> files);
+  void EraseFromHistory(const TableChange& change, int64_t& next_row_id);
   void ForgetUnlisted(std::string_view name, int64_t table_id);
 };
 

@@ -81,16 +81,20 @@ CREATE TABLE tarn_setting (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT RO
 CREATE TABLE tarn_table (
   name TEXT COLLATE NOCASE PRIMARY KEY, first_snapshot INTEGER NOT NULL, synced_at INTEGER,
   failed_at INTEGER, error TEXT, paused INTEGER NOT NULL DEFAULT 0, stamps TEXT,
-  log_progress TEXT);
+  log_progress TEXT, next_row_id INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE tarn_version (
   name TEXT COLLATE NOCASE, begin_snapshot INTEGER, end_snapshot INTEGER, time INTEGER NOT NULL,
   end_time INTEGER, operation TEXT NOT NULL, table_id INTEGER NOT NULL, row_count INTEGER NOT NULL,
   byte_count INTEGER NOT NULL, file_count INTEGER NOT NULL, rows_added INTEGER,
   rows_removed INTEGER, tag TEXT NOT NULL, empty_file TEXT NOT NULL, definition TEXT NOT NULL,
-  checkpoint TEXT NOT NULL, PRIMARY KEY (name, begin_snapshot));
+  checkpoint TEXT NOT NULL, view TEXT NOT NULL, PRIMARY KEY (name, begin_snapshot));
 CREATE TABLE tarn_file (
   data_file_id INTEGER PRIMARY KEY, shard TEXT NOT NULL, hash TEXT NOT NULL,
-  positions TEXT NOT NULL);
+  positions TEXT NOT NULL, row_ids TEXT NOT NULL);
+CREATE TABLE tarn_working_file (
+  id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE NOT NULL, path TEXT NOT NULL,
+  row_count INTEGER NOT NULL, byte_count INTEGER NOT NULL, hash TEXT NOT NULL,
+  positions TEXT NOT NULL, partition_values TEXT NOT NULL);
 CREATE INDEX tarn_columns_by_table ON ducklake_column (table_id);
 CREATE INDEX tarn_files_by_table ON ducklake_data_file (table_id, data_file_id);
 CREATE INDEX tarn_stats_by_file ON ducklake_file_column_stats (data_file_id, column_id);

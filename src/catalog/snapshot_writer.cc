@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "catalog/lake_paths.h"
+#include "catalog/row_ids.h"
 
 namespace tarn {
 
@@ -90,7 +91,7 @@ void SnapshotWriter::DropTable(int64_t table_id) {
 }
 
 void SnapshotWriter::SetFiles(int64_t table_id, std::span<const DataFile> before,
-                              std::span<const DataFile> after) {
+                              std::span<const DataFile> after, int64_t& next_id) {
   SqliteStatement table = db_.Query(
       "SELECT next_row_id, (SELECT partition_id FROM ducklake_partition_info WHERE table_id = ?1), "
       "(SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = ?1) "
@@ -106,7 +107,7 @@ void SnapshotWriter::SetFiles(int64_t table_id, std::span<const DataFile> before
   SqliteStatement insert_file = db_.Prepare(
       "INSERT INTO ducklake_data_file "
       "VALUES (?, ?, ?, NULL, NULL, ?, 1, 'parquet', ?, ?, ?, ?, ?, NULL, ?, NULL)");
-  SqliteStatement insert_own = db_.Prepare("INSERT INTO tarn_file VALUES (?, ?, ?, ?)");
+  SqliteStatement insert_own = db_.Prepare("INSERT INTO tarn_file VALUES (?, ?, ?, ?, ?)");
   SqliteStatement insert_value =
       db_.Prepare("INSERT INTO ducklake_file_partition_value VALUES (?, ?, ?, ?)");
   StatsWriter stats(db_);
@@ -125,7 +126,7 @@ void SnapshotWriter::SetFiles(int64_t table_id, std::span<const DataFile> before
     insert_file.Run(id, table_id, snapshot_, file.path, file.rows, file.bytes, file.footer_bytes,
                     next_row_id, partition_id, mapping_id);
     next_row_id += file.rows;
-    insert_own.Run(id, file.shard, file.hash, file.positions);
+    insert_own.Run(id, file.shard, file.hash, file.positions, AssignRowIds(file, next_id));
     for (int64_t index = 0; const auto& value : file.partition) {
       insert_value.Run(id, table_id, index++, value);
     }

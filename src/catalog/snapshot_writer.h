@@ -22,9 +22,9 @@ class SnapshotWriter {
   int64_t CreateTable(const std::string& name, const TableLayout& layout);
   void DropTable(int64_t table_id);
   // Ends the files of `before` that `after` lacks, and adds those that `before` lacks. A file whose
-  // positions differ is both.
-  void SetFiles(int64_t table_id, std::span<const DataFile> before,
-                std::span<const DataFile> after);
+  // positions differ is both. Rows without an id get one from `next_id` on.
+  void SetFiles(int64_t table_id, std::span<const DataFile> before, std::span<const DataFile> after,
+                int64_t& next_id);
   void Finish(const std::string& operation, bool changes_rows);
 
  private:

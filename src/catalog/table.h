@@ -58,16 +58,19 @@ struct DataFile {
   // Only a file that is about to be committed carries these. Without them, a commit copies the
   // statistics of the file with `id`.
   std::vector<ColumnStats> stats;
+  std::string row_ids;  // See row_ids.h. Empty while no row has an id.
 };
 
-// A table as one commit left it, until the next commit that changed it.
+// A table or view as one commit left it, until the next commit that changed it.
 struct TableVersion {
+  static constexpr int64_t kPlainView = -1;  // In place of a table's id.
+
   std::string name;
   int64_t snapshot = 0;                 // The commit.
   std::optional<int64_t> end_snapshot;  // The next one.
   int64_t time = 0;
   std::optional<int64_t> end_time;
-  std::string operation;  // "sync", "compact", "restore", "erase" or "drop".
+  std::string operation;  // "sync", "define", "refresh", "compact", "restore", "erase" or "drop".
   int64_t table_id = 0;   // DuckLake's id, which changes with the layout; 0 once dropped.
   int64_t rows = 0;
   int64_t bytes = 0;
@@ -78,8 +81,12 @@ struct TableVersion {
   std::string definition;  // JSON: where its rows come from.
   std::string checkpoint;  // JSON: how far each source was read.
   std::string empty_file;  // The file without rows that is published for an empty table.
+  std::string view;        // JSON: see view_record.h. A view has this in place of the first two.
 
   bool dropped() const { return table_id == 0; }
+  bool is_view() const { return !view.empty(); }
+  // Saved SQL, which has no layout and no files.
+  bool is_plain_view() const { return table_id == kPlainView; }
 };
 
 // How a table's syncs have gone. It is not part of any snapshot.

@@ -78,7 +78,9 @@ void HeldTable::Prepare(TableChange& next) {
 
   std::vector<std::string> staged;
   std::unordered_set<std::string> packs;  // A draft brings those of earlier runs.
-  for (const auto* files : {&next.files, &next.erased}) {
+  std::vector<DataFile> none;
+  for (const auto* files :
+       {&next.files, &next.erased, next.working_files ? &*next.working_files : &none}) {
     for (const DataFile& file : *files) {
       // Only a file that was just written carries statistics.
       if (file.stats.empty()) continue;
@@ -86,7 +88,7 @@ void HeldTable::Prepare(TableChange& next) {
       AddNamedPacks(file.positions, packs);
     }
   }
-  if (next.layout && next.files.empty()) {
+  if (next.layout && !next.layout->columns.empty() && next.files.empty()) {
     if (version_ && files_.empty() && layout_ == *next.layout) {
       next.version.empty_file = version_->empty_file;
     }

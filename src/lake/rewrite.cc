@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "catalog/row_ids.h"
 #include "lake/data_file_reader.h"
 #include "lake/gather.h"
 #include "lake/merge_plan.h"
@@ -87,6 +88,40 @@ void RunJob(Stage& stage, const FileFormat& format, Job& job) {
   encode();
 }
 
+// The ids of the rows that `inputs` keep, in order.
+std::vector<IdRun> SurvivingIds(std::span<const EditedFile* const> inputs) {
+  std::vector<IdRun> kept;
+  for (const EditedFile* input : inputs) {
+    auto edit = input->edits.begin();
+    int64_t row = 0;
+    for (IdRun run : RowIdsOf(input->file)) {
+      while (run.count > 0) {
+        while (edit != input->edits.end() && (edit->position || edit->first + edit->count <= row))
+          ++edit;
+        const int64_t ahead = edit == input->edits.end() ? run.count : edit->first - row;
+        const IdRun part = TakeFront(run, ahead > 0 ? ahead : ahead + edit->count);
+        if (ahead > 0) AppendRun(kept, part);
+        row += part.count;
+      }
+    }
+  }
+  return kept;
+}
+
+// `outputs` hold the rows that `inputs` keep, in the same order.
+void CarryIds(std::span<const EditedFile* const> inputs, std::span<DataFile> outputs) {
+  std::vector<IdRun> kept = SurvivingIds(inputs);
+  auto next = kept.begin();
+  for (DataFile& output : outputs) {
+    std::vector<IdRun> runs;
+    for (int64_t left = output.rows; left > 0; left -= runs.back().count) {
+      runs.push_back(TakeFront(*next, left));
+      if (next->count == 0) ++next;
+    }
+    output.row_ids = RowIdsToText(runs);
+  }
+}
+
 // Encodes as many jobs as memory allows on all threads, then appends them, and so on.
 std::vector<DataFile> WriteSets(Stage& stage, const FileFormat& format,
                                 std::span<const std::vector<const EditedFile*>> sets) {
@@ -121,7 +156,10 @@ std::vector<DataFile> WriteSets(Stage& stage, const FileFormat& format,
     });
   }
   std::vector<DataFile> files;
-  for (auto& some : written) std::ranges::move(some, std::back_inserter(files));
+  for (size_t i = 0; i < sets.size(); ++i) {
+    CarryIds(sets[i], written[i]);
+    std::ranges::move(written[i], std::back_inserter(files));
+  }
   return files;
 }
 

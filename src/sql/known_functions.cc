@@ -10,17 +10,18 @@ namespace {
 constexpr std::string_view kGenerators =
     " generate_series json_each json_tree range repeat unnest ";
 
-constexpr std::string_view kDeterministic =
-    // Aggregates and windows.
+constexpr std::string_view kAggregates =
     " any_value approx_count_distinct approx_quantile arg_max arg_min argmax argmin array_agg avg"
     " bit_and bit_or bit_xor bool_and bool_or corr count count_if count_star countif covar_pop"
-    " covar_samp cume_dist dense_rank entropy favg first first_value fsum geomean group_concat"
-    " histogram kurtosis lag last last_value lead list listagg mad max max_by mean median min "
-    "min_by"
-    " mode nth_value ntile percent_rank product quantile quantile_cont quantile_disc rank"
-    " regr_intercept regr_r2 regr_slope row_number skewness stddev stddev_pop stddev_samp "
-    "string_agg"
-    " sum var_pop var_samp variance weighted_avg"
+    " covar_samp entropy favg first fsum geomean group_concat histogram json_group_array"
+    " json_group_object kurtosis last list listagg mad max max_by mean median min min_by mode"
+    " product quantile quantile_cont quantile_disc regr_intercept regr_r2 regr_slope skewness"
+    " stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance weighted_avg ";
+
+constexpr std::string_view kDeterministic =
+    // Windows.
+    " cume_dist dense_rank first_value lag last_value lead nth_value ntile percent_rank rank"
+    " row_number"
     // Numbers.
     " abs acos add asin atan atan2 bit_count cbrt ceil ceiling cos cot degrees divide even exp"
     " factorial fdiv floor fmod gcd greatest isfinite isinf isnan lcm least ln log log10 log2 mod"
@@ -44,7 +45,7 @@ constexpr std::string_view kDeterministic =
     // Lists, structs, maps and JSON.
     " array_contains array_extract array_length array_slice array_to_string array_value cardinality"
     " element_at flatten from_json json json_array json_array_length json_contains json_exists"
-    " json_extract json_extract_string json_group_array json_group_object json_keys json_object"
+    " json_extract json_extract_string json_keys json_object"
     " json_type json_valid json_value list_aggr list_aggregate list_append list_apply list_avg "
     "list_concat"
     " list_contains list_distinct list_extract list_filter list_has_all list_has_any list_max"
@@ -74,17 +75,21 @@ bool Lists(std::string_view list, std::string_view name) {
 
 bool IsDeterministic(std::string_view function) {
   const bool is_operator = function.find_first_not_of("+-*/%^&|~!<>=@") == std::string_view::npos;
-  return is_operator || Lists(kDeterministic, function) || GeneratesRows(function);
+  return is_operator || Lists(kDeterministic, function) || IsAggregate(function) ||
+         GeneratesRows(function);
 }
 
 std::vector<std::string_view> DeterministicFunctions() {
   std::vector<std::string_view> names;
-  for (const auto name : std::views::split(kDeterministic, ' ')) {
-    if (!name.empty()) names.emplace_back(name.begin(), name.end());
+  for (const std::string_view list : {kAggregates, kDeterministic}) {
+    for (const auto name : std::views::split(list, ' ')) {
+      if (!name.empty()) names.emplace_back(name.begin(), name.end());
+    }
   }
   return names;
 }
 
+bool IsAggregate(std::string_view function) { return Lists(kAggregates, function); }
 bool GeneratesRows(std::string_view function) { return Lists(kGenerators, function); }
 bool IsFunctionKeyword(std::string_view word) { return Lists(kKeywords, word); }
 bool ReadsClock(std::string_view function) { return Lists(kClocks, function); }

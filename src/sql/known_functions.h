@@ -12,6 +12,9 @@ bool IsDeterministic(std::string_view function);
 // The named ones among those. Operators are deterministic too.
 std::vector<std::string_view> DeterministicFunctions();
 
+// Whether one of those makes one value of many rows.
+bool IsAggregate(std::string_view function);
+
 // Whether a table function makes its rows from its arguments alone.
 bool GeneratesRows(std::string_view function);
 

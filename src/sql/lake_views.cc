@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hash.h"
 #include "base/text.h"
+#include "catalog/view_record.h"
 #include "sql/file_pruning.h"
 #include "sql/known_functions.h"
 #include "sql/table_scan.h"
@@ -17,6 +19,8 @@ namespace {
 // Evaluating a formula costs as much as handing DuckDB some dozens of files.
 constexpr int64_t kFilesWorthAFormula = 16;
 constexpr int kMostFormulas = 8;
+// Views that each name the one before twice double the work at every step.
+constexpr int kMostViewUses = 1000;
 
 // `staging.dec23` answers to that and to "staging.dec23". The first part is a schema.
 std::optional<std::pair<std::string, std::string>> SplitAtDot(const std::string& table) {
@@ -77,6 +81,35 @@ void LakeViews::ReadAhead(const std::string& sql) {
   }
 }
 
+std::optional<QueryShape> LakeViews::ReadShape(SqlSession& session, const std::string& sql) const {
+  std::optional<QueryShape> shape = ReadQueryShape(session, sql);
+  int budget = kMostViewUses;
+  return shape && catalog_ != nullptr ? Expanded(session, std::move(*shape), budget) : shape;
+}
+
+QueryShape LakeViews::Expanded(SqlSession& session, QueryShape shape, int& budget) const {
+  for (TableUse& use : std::exchange(shape.tables, {})) {
+    if (const std::optional<TableVersion> view = Resolve(use); view && view->is_plain_view()) {
+      if (--budget < 0) {
+        throw Error(ErrorKind::kQuery,
+                    fmt::format("the query uses plain views over {} times", kMostViewUses))
+            .WithHint("make some of them materialized");
+      }
+      QueryShape inner = ReadQueryShape(session, ViewRecord::Of(*view).definition.sql)
+                             .value_or(QueryShape{.outside_input = "the view " + view->name});
+      inner.Narrow(use.condition);
+      inner = Expanded(session, std::move(inner), budget);
+      std::ranges::move(inner.tables, std::back_inserter(shape.tables));
+      std::ranges::move(inner.functions, std::back_inserter(shape.functions));
+      if (shape.outside_input.empty()) shape.outside_input = inner.outside_input;
+      shape.samples = shape.samples || inner.samples;
+      shape.renames_keyword = shape.renames_keyword || inner.renames_keyword;
+    }
+    shape.tables.push_back(std::move(use));
+  }
+  return shape;
+}
+
 std::optional<TableVersion> LakeViews::Resolve(const TableUse& use) const {
   std::span<const std::string> parts = use.name;
   for (const std::string_view prefix : {"memory", "main"}) {
@@ -118,12 +151,16 @@ bool LakeViews::BindMentioned(SqlSession& session, const std::string& sql) {
   const bool all = std::ranges::any_of(words, ReachesAnyTable);
   const auto before = bound_;
   auto gone = bound_;
-  for (const TableVersion& table : catalog_->Tables(snapshot_)) {
-    if (std::ranges::count(hidden_, Lowercase(table.name)) > 0) continue;
+  std::set<std::string> visited;
+  for (const TableVersion& table : catalog_->TablesAndViews(snapshot_)) {
     const bool was_bound = gone.erase(table.name) > 0;
-    if (was_bound ? bound_[table.name] != catalog_->VersionTag(table)
-                  : all || Mentions(words, table.name))
-      Bind(session, table, {});
+    const bool mentioned = Mentions(words, table.name);
+    try {
+      if (was_bound || all || mentioned) BindWhole(session, table, visited);
+    } catch (const Error& error) {
+      // A broken view stops only the statements that name it.
+      if (mentioned || !table.is_plain_view() || error.kind() != ErrorKind::kQuery) throw;
+    }
   }
   for (const auto& [table, version] : gone) {
     for (const std::string& view : ViewNames(session, table))
@@ -131,6 +168,25 @@ bool LakeViews::BindMentioned(SqlSession& session, const std::string& sql) {
     bound_.erase(table);
   }
   return bound_ != before;
+}
+
+void LakeViews::BindWhole(SqlSession& session, const TableVersion& table,
+                          std::set<std::string>& visited) {
+  if (std::ranges::count(hidden_, Lowercase(table.name)) > 0) return;
+  if (!visited.insert(table.name).second) return;
+  std::string tag = catalog_->VersionTag(table);
+  if (table.is_plain_view()) {
+    // Its columns may follow those of its tables.
+    for (const std::string& name : ViewRecord::Of(table).inputs) {
+      const TableVersion input = catalog_->Table(name, snapshot_);
+      BindWhole(session, input, visited);
+      if (bound_.contains(input.name)) tag += bound_[input.name].value_or("");
+    }
+    tag = WideHash(tag).ToHex();
+  }
+  if (bound_.contains(table.name) && bound_[table.name] == tag) return;
+  Bind(session, table, {});
+  bound_[table.name] = tag;
 }
 
 void LakeViews::EvaluateFormulas(SqlSession& session, Condition& condition, int& budget) {
@@ -158,10 +214,23 @@ void LakeViews::Bind(SqlSession& session, const TableVersion& table, const Condi
     session.Execute("CREATE SCHEMA IF NOT EXISTS " + session.catalog() + "." +
                     QuoteName(parts->first));
   }
-  std::string rows = ScanSql(session, catalog_->paths().Data(table.name), layout, files, false);
-  for (const std::string& view : ViewNames(session, table.name)) {
-    session.Execute(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view, rows));
-    rows = "FROM " + view;
+  std::string rows = table.is_plain_view() ? ViewRecord::Of(table).definition.sql
+                                           : ScanSql(session, catalog_->paths().Data(table.name),
+                                                     layout, files, false);
+  try {
+    // DuckDB refuses a view whose columns depend on the data.
+    if (table.is_plain_view() && HasOpenPivot(rows)) {
+      const std::string result = "temp.main." + QuoteName("pivot of " + table.name);
+      session.Execute(fmt::format("CREATE OR REPLACE TEMP TABLE {} AS {}", result, rows));
+      rows = "FROM " + result;
+    }
+    for (const std::string& view : ViewNames(session, table.name)) {
+      session.Execute(fmt::format("CREATE OR REPLACE VIEW {} AS {}", view, rows));
+      rows = "FROM " + view;
+    }
+  } catch (Error& error) {
+    if (table.is_plain_view()) error.AddContext(fmt::format("view '{}'", table.name));
+    throw;
   }
   bound_[table.name] = std::cmp_equal(files.size(), table.files)
                            ? std::optional(catalog_->VersionTag(table))

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@
 
 namespace tarn {
 
-// Shows a session the lake's tables as views, each only once a statement names it.
+// Shows a session the lake's tables and plain views as views, each only once a statement names it.
 class LakeViews {
  public:
   // It leaves the names in `hidden`, which are in lower case, to others.
@@ -25,11 +26,16 @@ class LakeViews {
   // so it can run while one starts.
   void ReadAhead(const std::string& sql);
 
-  // The table that a name in a query stands for, if it is the lake's.
+  // ReadQueryShape, with all that the plain views in the query read and call. A view's tables
+  // come before the view. It works without a lake too.
+  std::optional<QueryShape> ReadShape(SqlSession& session, const std::string& sql) const;
+
+  // The table or view that a name in a query stands for, if it is the lake's.
   std::optional<TableVersion> Resolve(const TableUse& use) const;
 
-  // Binds the tables of a query to the files that it may need, and returns them.
-  // REQUIRES: no statement has changed the session, and `shape` has no outside input.
+  // Binds the tables of a query to the files that it may need, and returns them and its views.
+  // REQUIRES: no statement has changed the session, and `shape`, from ReadShape, has no outside
+  // input.
   std::vector<TableVersion> BindPruned(SqlSession& session, const QueryShape& shape);
   // BindPruned may begin a transaction, so that the query sees the time that files were chosen by.
   // This ends it. Call it before the statement after that query.
@@ -43,6 +49,8 @@ class LakeViews {
  private:
   void EvaluateFormulas(SqlSession& session, Condition& condition, int& budget);
   void Bind(SqlSession& session, const TableVersion& table, const Condition& condition);
+  void BindWhole(SqlSession& session, const TableVersion& table, std::set<std::string>& visited);
+  QueryShape Expanded(SqlSession& session, QueryShape shape, int& budget) const;
 
   std::vector<std::string> hidden_;
   const Catalog* catalog_ = nullptr;

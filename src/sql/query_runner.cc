@@ -155,7 +155,7 @@ std::optional<std::vector<TableVersion>> QueryRunner::Admit(const std::string& s
   }
   const bool is_query = IsQuery(sql);
   const std::optional<QueryShape> shape = is_query && pristine_ && (catalog_ || options_.safe)
-                                              ? ReadQueryShape(*session_, sql)
+                                              ? views_.ReadShape(*session_, sql)
                                               : std::nullopt;
   if (options_.safe) CheckSafe(sql, shape);
   const auto in_lake = [&](const TableUse& use) { return views_.Resolve(use).has_value(); };

@@ -4,30 +4,20 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "sql/known_functions.h"
+#include "sql/syntax_tree.h"
 #include "sql/tokens.h"
 
 namespace tarn {
 namespace {
 
-using Node = nlohmann::json;
+using syntax::Child;
+using syntax::Node;
+using syntax::Text;
 using Kind = Condition::Kind;
-
-// Members that are null or empty are left out of the tree.
-const Node& Child(const Node& node, const char* key) {
-  static const Node kMissing;
-  const auto found = node.find(key);
-  return found == node.end() ? kMissing : *found;
-}
-
-std::string_view Text(const Node& node, const char* key) {
-  const Node& child = Child(node, key);
-  return child.is_string() ? child.get_ref<const std::string&>() : std::string_view();
-}
 
 std::optional<Literal> ReadLiteral(const Node& node) {
   if (Text(node, "class") == "CAST") {
@@ -131,11 +121,54 @@ bool IsPlainJoin(const Node& join) {
          !join.contains("alias");
 }
 
+// See QueryShape::passed_columns. A window, a limit or a group would see the rows that are left
+// out.
+std::vector<std::string> PassedColumns(const Node& query) {
+  const Node& from = Child(query, "from_table");
+  const auto has_any = [](const Node& node, std::initializer_list<const char*> keys) {
+    return std::ranges::any_of(keys, [&](const char* key) { return node.contains(key); });
+  };
+  if (Text(from, "type") != "BASE_TABLE" || has_any(from, {"sample", "column_name_alias"}) ||
+      has_any(query, {"cte_map", "modifiers", "group_sets", "qualify", "sample"}) ||
+      Text(query, "aggregate_handling") != "STANDARD_HANDLING" ||
+      query.dump().find(R"("class":"WINDOW")") != std::string::npos) {
+    return {};
+  }
+  const Node& items = Child(query, "select_list");
+  std::vector<std::string> passed;
+  std::vector<std::string> taken;  // Of two columns with one name, the first keeps it.
+  for (const Node& item : items) {
+    const Node& names = Child(item, "column_names");
+    const bool bare = Text(item, "class") == "COLUMN_REF" && !item.contains("alias");
+    if (Text(item, "class") == "STAR") {
+      const bool plain = !has_any(item, {"replace_list", "rename_list", "expr", "relation_name",
+                                         "exclude_list", "qualified_exclude_list", "alias"}) &&
+                         Child(item, "columns") == false;
+      return plain && items.size() == 1 ? std::vector<std::string>{"*"} : passed;
+    }
+    // A struct that is unnested gives columns of any names.
+    if (!bare && (!item.contains("alias") || Text(item, "function_name") == "unnest")) break;
+    const std::string name =
+        Lowercase(bare ? names.back().get<std::string>() : std::string(Text(item, "alias")));
+    if (bare && names.size() == 1 && std::ranges::count(taken, name) == 0) passed.push_back(name);
+    taken.push_back(name);
+  }
+  return passed;
+}
+
+Condition OnlyOn(Condition condition, const std::vector<std::string>& columns) {
+  for (Condition& term : condition.terms) term = OnlyOn(std::move(term), columns);
+  const bool stays = condition.column.empty() || columns[0] == "*" ||
+                     std::ranges::count(columns, Lowercase(condition.column)) > 0;
+  return stays ? condition : Condition();
+}
+
 // Visits every node, known or not, so that no table or function is missed.
 class ShapeReader {
  public:
   QueryShape Read(const Node& statement) && {
     Visit(statement);
+    if (shape_.tables.size() == 1) shape_.passed_columns = PassedColumns(Child(statement, "node"));
     return std::move(shape_);
   }
 
@@ -239,13 +272,19 @@ std::string WithClosedPivots(const std::string& sql) {
   return closed;
 }
 
+// The readers above take a member that is there for one that says something.
 Node Parse(SqlSession& session, const std::string& sql) {
-  const TextRows rows = session.QueryText("SELECT json_serialize_sql(" + QuoteText(sql) +
-                                          ", skip_null := true, skip_empty := true)");
-  return Node::parse(rows.at(0).at(0).value_or(""), nullptr, /*allow_exceptions=*/false);
+  return syntax::Parse(session, sql, /*sparse=*/true);
 }
 
 }  // namespace
+
+void QueryShape::Narrow(const Condition& condition) {
+  if (passed_columns.empty()) return;
+  tables[0].condition = {.terms = {tables[0].condition, OnlyOn(condition, passed_columns)}};
+}
+
+bool HasOpenPivot(const std::string& sql) { return WithClosedPivots(sql) != sql; }
 
 std::optional<QueryShape> ReadQueryShape(SqlSession& session, const std::string& sql) {
   Node tree = Parse(session, sql);

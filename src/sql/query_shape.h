@@ -43,10 +43,19 @@ struct QueryShape {
   std::vector<std::string> functions;
   bool samples = false;
   bool renames_keyword = false;  // It gives something a name such as current_date.
+  // Set if the query only picks rows and columns of its one table: the columns that it outputs as
+  // they are, in lower case, or "*" alone for all.
+  std::vector<std::string> passed_columns;
+
+  // Adds to its table's condition what follows from one on the query's own rows.
+  void Narrow(const Condition& condition);
 };
 
 // Nullopt unless `sql` is one query. It runs nothing.
 std::optional<QueryShape> ReadQueryShape(SqlSession& session, const std::string& sql);
+
+// Whether it has a PIVOT that takes its columns from the data.
+bool HasOpenPivot(const std::string& sql);
 
 // The value of a formula, if it is an integer, a date or a time. Within a transaction the clock
 // stands still, so a query there sees the same value.

@@ -68,7 +68,8 @@ class TargetFinder {
   TargetFinder(Lake& lake, SourcePool& pool) : pool_(pool) {
     if (!lake.Exists()) return;
     const CatalogWriter& catalog = lake.catalog();
-    for (const TableVersion& table : catalog.Tables(catalog.Pin().snapshot)) {
+    for (const TableVersion& table : catalog.TablesAndViews(catalog.Pin().snapshot)) {
+      if (table.is_view()) views_.insert(Lowercase(table.name));
       Definition definition = Definition::FromJson(table.definition);
       if (definition.sources.empty()) continue;
       known_[Lowercase(table.name)] = {.name = table.name, .definition = std::move(definition)};
@@ -106,6 +107,10 @@ class TargetFinder {
       for (Target& target : found) target.error = error;
     }
     for (Target& target : found) {
+      if (views_.contains(Lowercase(target.name))) {
+        target.error = Error(ErrorKind::kLake, fmt::format("'{}' is a view", target.name))
+                           .WithHint("drop it, or give the table another name with --as");
+      }
       if (taken_.insert(Lowercase(target.name)).second) targets_.push_back(std::move(target));
     }
   }
@@ -264,6 +269,7 @@ class TargetFinder {
 
   SourcePool& pool_;
   std::map<std::string, LakeTable> known_;  // By name in lower case.
+  std::set<std::string> views_;
   std::set<std::string> taken_;
   std::vector<Target> targets_;
 };

@@ -52,7 +52,7 @@ std::vector<std::string> Completions(const LakePaths& lake, std::string_view lin
     const std::vector<Token> before = Tokenize(line.substr(0, line.size() - prefix.size()));
     const bool wants_table =
         !before.empty() && (before.back().Is("from") || before.back().Is("join"));
-    for (const TableVersion& table : catalog->Tables(catalog->Pin().snapshot)) {
+    for (const TableVersion& table : catalog->TablesAndViews(catalog->Pin().snapshot)) {
       offer(table.name, true);
       if (wants_table) continue;
       for (const std::string& column : catalog->Layout(table).ColumnNames()) offer(column, true);
