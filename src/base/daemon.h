@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 // What a process needs that runs many jobs side by side, and for a long time.
 namespace tarn {
 
@@ -22,5 +24,8 @@ void KeepToCores(int count);
 
 // Lets the process open as many files and sockets as its hard limit allows.
 void RaiseOpenFileLimit();
+
+// The memory that the process has in RAM now.
+int64_t ResidentBytes();
 
 }  // namespace tarn

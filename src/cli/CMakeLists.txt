@@ -11,9 +11,9 @@ file(GLOB query_sources CONFIGURE_DEPENDS query/*.cc)
 add_library(tarn_cli_query STATIC ${query_sources})
 target_link_libraries(tarn_cli_query PUBLIC tarn_cli)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS engine/*.cc)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cc)
 add_executable(tarn-engine ${engine_sources})
-target_link_libraries(tarn-engine PRIVATE tarn_cli_query tarn_verify tarn_sync)
+target_link_libraries(tarn-engine PRIVATE tarn_cli_query tarn_serve tarn_verify tarn_sync)
 set_target_properties(tarn-engine PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/tarn)
 

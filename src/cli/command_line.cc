@@ -154,6 +154,10 @@ class Parser {
 
   void CheckCount(const Words& arguments) const {
     const std::string_view shape = command_->arguments;
+    if (shape.empty()) {
+      if (arguments.empty()) return;
+      throw Misuse(fmt::format("unexpected argument '{}'", arguments[0]));
+    }
     if (arguments.empty() && !shape.starts_with('[')) {
       throw Misuse(fmt::format("{} needs a {}", command_->name, shape));
     }

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "cli/option_values.h"
 #include "cli/snapshot_argument.h"
+#include "serve/net/endpoint.h"
 
 namespace tarn {
 namespace {
@@ -18,6 +19,8 @@ using enum OptionKind;
 using enum OptionScope;
 
 void IsThreads(std::string_view text) { ParseThreads(text); }
+void IsLimit(std::string_view text) { ParseLimit(text); }
+void IsEndpoint(std::string_view text) { Endpoint::Parse(text); }
 void IsMemory(std::string_view text) { ParseMemory(text); }
 void IsDuration(std::string_view text) { ParseDuration(text); }
 void IsSnapshot(std::string_view text) { SnapshotArgument::Parse(text); }
@@ -78,7 +81,7 @@ CommandSpec SyncCommand() {
        kPasswordEnv,
        kPasswordFile,
        {"every", kValue, kFile, "DURATION", "How often the table is meant to be synced", IsDuration},
-       {"follow", kFlag, kCommandLine, "", "Keep running, and commit changes about every second"},
+       {"follow", kFlag, kBoth, "", "Keep running, and commit changes about every second"},
        {"full", kFlag, kBoth, "", "Read everything again; needed to change a table's source"},
        {"resume", kFlag, kCommandLine, "", "Sync tables that `tarn restore` paused"},
        {"dry_run", kFlag, kCommandLine, "", "Show the plan and change nothing"}}};
@@ -107,10 +110,28 @@ CommandSpec QueryCommand() {
        {"safe", kFlag, kCommandLine, "", "Allow one SELECT over the lake's tables, and nothing else"}}};
 }
 
+CommandSpec ServeCommand() {
+  return {"serve", "", "Run the schedule, and answer queries over HTTP and PostgreSQL's protocol",
+      "It runs each block of tarn.toml on its `every`, follows streams, and shows a web page.\n"
+      "Clients need the token: $TARN_TOKEN, or else one that it makes up and prints.\n"
+      "SIGHUP reloads tarn.toml, and SIGTERM stops it.",
+      "tarn serve --every 1h\n"
+      "tarn serve --listen 0.0.0.0:7433 --tls-cert cert.pem --tls-key key.pem",
+      {{"listen", kValue, kCommandLine, "HOST:PORT", "For HTTP; default 127.0.0.1:7433", IsEndpoint},
+       {"pg_listen", kValue, kCommandLine, "HOST:PORT", "For PostgreSQL's clients; default 127.0.0.1:7432", IsEndpoint},
+       {"every", kValue, kCommandLine, "DURATION", "How often to run what has no `every` of its own; default never", IsDuration},
+       {"tls_cert", kValue, kCommandLine, "FILE", "A PEM certificate; both ports then require TLS", IsNotEmpty},
+       {"tls_key", kValue, kCommandLine, "FILE", "The certificate's key", IsNotEmpty},
+       {"query_timeout", kValue, kCommandLine, "DURATION", "The longest that a query may compute; default 60s", IsDuration},
+       {"max_queries", kValue, kCommandLine, "N", "Queries that compute at once; default 8", IsLimit},
+       {"max_connections", kValue, kCommandLine, "N", "Connections to each port; default 200", IsLimit}}};
+}
+
 std::vector<CommandSpec> AllCommands() {
   return {
       SyncCommand(),
       QueryCommand(),
+      ServeCommand(),
       {"status", "[TABLE]", "Show each table's size, age and last error",
        "With --check, a table is a problem if its last sync failed, if it is paused, or if it is older\n"
        "than --max-age. The default for that is twice the table's `every` in tarn.toml.",

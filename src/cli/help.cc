@@ -59,7 +59,8 @@ std::string CommandHelp(const CommandSpec& command) {
 }
 
 std::string UsageLine(const CommandSpec& command) {
-  std::string line = fmt::format("tarn {} {}", command.name, command.arguments);
+  std::string line = fmt::format("tarn {}", command.name);
+  if (!command.arguments.empty()) line += fmt::format(" {}", command.arguments);
   for (const OptionSpec& option : command.options) {
     if (option.required) line += fmt::format(" {} {}", option.Spelling(), option.value);
   }

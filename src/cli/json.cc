@@ -59,6 +59,9 @@ Json::Json(const TableVersion& version) : Json(Object({{"table", version.name}})
       .Add("rows_removed", version.rows_removed);
 }
 
+Json::Json(const Column& column)
+    : Json(Object({{"name", column.name}, {"type", column.type.SqlName()}})) {}
+
 Json Json::Object(std::initializer_list<std::pair<std::string_view, Json>> members) {
   Json object(nullptr);
   object.text_ = "{}";

@@ -28,6 +28,7 @@ class Json {
   Json(const char* value) : Json(std::string_view(value)) {}
   Json(const Error& error);
   Json(const TableVersion& version);
+  Json(const Column& column);
 
   template <typename Value>
   Json(const std::optional<Value>& value) : Json(value ? Json(*value) : Json(nullptr)) {}

@@ -9,18 +9,21 @@
 #include "base/units.h"
 
 namespace tarn {
+namespace {
 
-int ParseThreads(std::string_view text) {
-  constexpr int kMostThreads = 256;
-  int threads = 0;
+int ParseCount(std::string_view text, std::string_view what, int most) {
+  int count = 0;
   const char* const end = std::to_address(text.end());
-  const auto [rest, error] = std::from_chars(std::to_address(text.begin()), end, threads);
-  if (error == std::errc() && rest == end && threads >= 1 && threads <= kMostThreads) {
-    return threads;
-  }
-  throw Error(ErrorKind::kUsage, fmt::format("'{}' is not a number of threads", text))
-      .WithHint(fmt::format("give a whole number from 1 to {}", kMostThreads));
+  const auto [rest, error] = std::from_chars(std::to_address(text.begin()), end, count);
+  if (error == std::errc() && rest == end && count >= 1 && count <= most) return count;
+  throw Error(ErrorKind::kUsage, fmt::format("'{}' is not {}", text, what))
+      .WithHint(fmt::format("give a whole number from 1 to {}", most));
 }
+
+}  // namespace
+
+int ParseThreads(std::string_view text) { return ParseCount(text, "a number of threads", 256); }
+int ParseLimit(std::string_view text) { return ParseCount(text, "a limit", 10'000); }
 
 int64_t ParseMemory(std::string_view text) {
   constexpr int64_t kLeastMemory = 64'000'000;

@@ -11,6 +11,7 @@
 namespace tarn {
 
 int ParseThreads(std::string_view text);
+int ParseLimit(std::string_view text);  // On connections or queries.
 int64_t ParseMemory(std::string_view text);
 
 // Reads each NAME=VALUE. A value may hold any character, commas included.

@@ -25,7 +25,7 @@ using std::chrono::microseconds;
 struct TableStatus {
   std::string name;
   std::optional<TableVersion> version;  // None if only tarn.toml knows the table.
-  std::vector<std::string> partition_keys;
+  TableLayout layout;
   TableHealth health;
   std::optional<microseconds> age;
   std::string_view state = "ok";
@@ -49,6 +49,7 @@ std::optional<microseconds> MaxAge(const Invocation& invocation, std::string_vie
     // A sync that starts on time still takes a while.
     return 2 * ParseDuration(*every);
   } catch (const Error& error) {
+    if (invocation.command == "serve") return std::nullopt;  // The table's job tells of it.
     throw block->unusable.value_or(error);
   }
 }
@@ -88,14 +89,14 @@ void FindLag(TableStatus& table, const Catalog& catalog, const LagProbe& probe) 
 }
 
 std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& probe) {
-  const bool configured = !invocation.config.tables.empty();
+  const bool expected = !invocation.config.tables.empty() || invocation.command == "serve";
   const auto catalog =
-      configured ? Catalog::OpenIfPresent(invocation.lake) : Catalog::Open(invocation.lake);
+      expected ? Catalog::OpenIfPresent(invocation.lake) : Catalog::Open(invocation.lake);
   std::vector<TableStatus> tables;
   if (catalog) {
     const SnapshotPin pin = catalog->Pin();
     for (const TableVersion& version : catalog->Tables(pin.snapshot)) {
-      tables.emplace_back(version.name, version, PartitionKeyNames(catalog->Layout(version)));
+      tables.emplace_back(version.name, version, catalog->Layout(version));
     }
   }
   for (const Block& block : invocation.config.tables) {
@@ -141,7 +142,8 @@ Json ToJson(const TableStatus& table) {
       .Add("error", table.health.failed_at ? Json(table.health.error) : nullptr)
       .Add("slot_lag_bytes", table.lag ? Json(*table.lag) : nullptr)
       .Add("slot_error", table.lag_error.empty() ? nullptr : Json(table.lag_error))
-      .Add("partition_keys", table.partition_keys)
+      .Add("columns", table.layout.columns)
+      .Add("partition_keys", PartitionKeyNames(table.layout))
       .Add("definition", version ? Json::Parse(version->definition) : nullptr);
 }
 
@@ -153,31 +155,45 @@ std::string ToText(const std::vector<TableStatus>& tables) {
     const std::string lag = table.lag ? ", slot lag " + FormatSize(*table.lag) : "";
     if (!table.lag_error.empty())
       problems += Printable(table.name + ": its slot's lag is unknown: " + table.lag_error) + "\n";
-    grid.AddRow(
-        {table.name, version ? FormatCount(version->rows) : "-",
-         version ? FormatSize(version->bytes) : "-", version ? FormatCount(version->files) : "-",
-         table.partition_keys.empty() ? "-" : Join(table.partition_keys, ", "),
-         table.age ? FormatAge(*table.age) + " ago" : "never", std::string(table.state) + lag});
+    const std::vector<std::string> keys = PartitionKeyNames(table.layout);
+    grid.AddRow({table.name, version ? FormatCount(version->rows) : "-",
+                 version ? FormatSize(version->bytes) : "-",
+                 version ? FormatCount(version->files) : "-", keys.empty() ? "-" : Join(keys, ", "),
+                 table.age ? FormatAge(*table.age) + " ago" : "never",
+                 std::string(table.state) + lag});
     if (!table.problem.empty()) problems += Printable(table.name + ": " + table.problem) + "\n";
   }
   return grid.Render() + (problems.empty() ? "" : "\n") + problems;
 }
 
+bool AreWell(const std::vector<TableStatus>& tables) {
+  return std::ranges::all_of(tables,
+                             [](const TableStatus& table) { return table.problem.empty(); });
+}
+
+Json Document(const Invocation& invocation, const std::vector<TableStatus>& tables, bool well) {
+  std::vector<Json> entries;
+  std::ranges::transform(tables, std::back_inserter(entries), ToJson);
+  return Json::Object({{"lake", invocation.lake.root()}, {"ok", well}, {"tables", entries}});
+}
+
 }  // namespace
+
+Json StatusDocument(const Invocation& invocation, const LagProbe& probe, bool rest_is_well) {
+  const std::vector<TableStatus> tables = Gather(invocation, probe);
+  return Document(invocation, tables, AreWell(tables) && rest_is_well);
+}
 
 int RunStatus(const Invocation& invocation) { return ShowStatus(invocation, nullptr); }
 
 int ShowStatus(const Invocation& invocation, const LagProbe& probe) {
   std::vector<TableStatus> tables = Gather(invocation, probe);
   if (!invocation.arguments.empty()) tables = {Pick(tables, invocation.arguments[0])};
-  const auto is_well = [](const TableStatus& table) { return table.problem.empty(); };
-  const bool well = std::ranges::all_of(tables, is_well);
+  const bool well = AreWell(tables);
   const bool check = invocation.options.Flag("check") || invocation.options.Has("max_age");
 
   if (invocation.json) {
-    std::vector<Json> entries;
-    std::ranges::transform(tables, std::back_inserter(entries), ToJson);
-    Json::Object({{"lake", invocation.lake.root()}, {"ok", well}, {"tables", entries}}).Write();
+    Document(invocation, tables, well).Write();
   } else if (!(check && well && invocation.quiet)) {  // cron mails whatever a job prints.
     WriteResult(ToText(tables));
   }

@@ -152,11 +152,11 @@ void Sync(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered
 }
 
 void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
-            const Reporter& report) {
+            const Reporter& report, const std::stop_token& stop) {
   constexpr std::chrono::microseconds kPeriod = std::chrono::seconds(1);
   std::vector<SyncRequest> repeated(requests.begin(), requests.end());
   Follower follower(report);
-  for (bool first = true;; first = false) {
+  for (bool first = true; !stop.stop_requested(); first = false) {
     const Clock::time_point start = Clock::now();
     try {
       RunRound(
@@ -171,7 +171,8 @@ void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remember
     if (first) follower.EndFirstRound();
     for (SyncRequest& request : repeated) request.full = request.resume = false;
     const auto spent = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start);
-    if (!SleepUnlessInterrupted(std::max(kPeriod - spent, kPeriod / 10))) return;
+    if (stop.stop_requested() || !SleepUnlessInterrupted(std::max(kPeriod - spent, kPeriod / 10)))
+      return;
   }
 }
 

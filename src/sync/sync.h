@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -65,8 +66,9 @@ void Sync(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered
           const std::function<void(const SyncReport&)>& report);
 
 // Repeats Sync about every second until interrupted, then returns. `full` holds for the first
-// round. Later rounds report only changes, and failures that are new.
+// round. Later rounds report only changes, and failures that are new. `stop` ends it between
+// rounds.
 void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
-            const std::function<void(const SyncReport&)>& report);
+            const std::function<void(const SyncReport&)>& report, const std::stop_token& stop = {});
 
 }  // namespace tarn

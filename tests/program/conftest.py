@@ -4,6 +4,7 @@ from harness import servers
 from harness.databases import SqliteDatabase
 from harness.mysql import MariadbDatabase, MysqlDatabase
 from harness.program import Tarn
+from harness.serving import Served
 
 
 def pytest_addoption(parser):
@@ -22,6 +23,21 @@ def tarn(tmp_path):
     program = Tarn(tmp_path)
     yield program
     program.stop_all()
+
+
+@pytest.fixture
+def serve(tarn):
+    """Starts `tarn serve` with some options. It must stop cleanly when the test is over."""
+    started = []
+
+    def start(*args, **options):
+        started.append(Served(tarn, *args, **options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        if server.process.returncode is None:
+            server.stop()
 
 
 @pytest.fixture

@@ -23,8 +23,10 @@ def steps(action: str, files: list[Path]) -> list[Step]:
 
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
     python = [file for file in files if file.suffix == ".py"]
+    page = [file for file in files if file.suffix in (".js", ".css", ".html")]
     if action == "format":
         return [
+            command("biome check --write --linter-enabled=false", page),
             command("clang-format -i", cpp),
             command("ruff check --quiet --select I --fix", python),
             command("ruff format --quiet", python),
@@ -35,6 +37,7 @@ def steps(action: str, files: list[Path]) -> list[Step]:
         command("ruff format --quiet --diff", python),
         command("ruff check --quiet", python),
         command("mypy --no-error-summary", [f for f in python if ROOT / "tests" not in f.parents]),
+        command("biome check --error-on-warnings", page),
         command("shellcheck", [file for file in files if is_shell(file)]),
         ("clang-tidy", check_tidy, cpp),
     ]

@@ -11,7 +11,9 @@ CODE_FOLDERS = (".ci", "bench", "examples", "src", "tests", "tools")
 
 
 def tool(name: str) -> str:
-    return str(Path(sys.executable).with_name(name))
+    """A program of lint.yml, or else one that ./dev has put on the path."""
+    own = Path(sys.executable).with_name(name)
+    return str(own) if own.exists() else name
 
 
 def files_under(path: Path) -> list[Path]:

@@ -13,6 +13,7 @@ int RunDrop(const Invocation& invocation);
 int RunErase(const Invocation& invocation);
 int RunQueryFrom(const Invocation& invocation);
 int RunInit(const Invocation& invocation);
+int RunServe(const Invocation& invocation);
 // Only the engine can ask a source.
 int RunStatusWithLags(const Invocation& invocation);
 

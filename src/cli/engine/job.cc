@@ -13,9 +13,7 @@
 #include "connectors/registry.h"
 
 namespace tarn {
-namespace {
 
-// The lake knows a source's address, but not the password that tarn.toml may have for it.
 void KeepPasswords(const Invocation& invocation) {
   PreferPasswordPlace({.variable = invocation.options.Value("password_env").value_or(""),
                        .file = invocation.options.Value("password_file").value_or("")});
@@ -29,8 +27,6 @@ void KeepPasswords(const Invocation& invocation) {
     }
   }
 }
-
-}  // namespace
 
 Job::Job(const Invocation& invocation)
     : invocation_(&invocation),

@@ -48,6 +48,10 @@ class Job {
   std::vector<ErrorKind> failures_;
 };
 
+// The lake knows a source's address, but not the password that tarn.toml may have for it. This
+// hands those to the connectors, as each Job does.
+void KeepPasswords(const Invocation& invocation);
+
 // "1,200 rows (3.4 MB in 5 files)"
 std::string DescribeContents(const TableVersion& table);
 

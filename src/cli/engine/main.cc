@@ -8,7 +8,7 @@
 namespace tarn {
 namespace {
 
-constexpr std::array<CommandHandler, 9> kHandlers = {{
+constexpr std::array<CommandHandler, 10> kHandlers = {{
     {.command = "sync", .run = RunSync},
     {.command = "verify", .run = RunVerify},
     {.command = "restore", .run = RunRestore},
@@ -16,6 +16,7 @@ constexpr std::array<CommandHandler, 9> kHandlers = {{
     {.command = "drop", .run = RunDrop},
     {.command = "erase", .run = RunErase},
     {.command = "init", .run = RunInit},
+    {.command = "serve", .run = RunServe},
     {.command = "query", .run = RunQueryFrom},
     {.command = "status", .run = RunStatusWithLags},
 }};

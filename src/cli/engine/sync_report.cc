@@ -127,10 +127,6 @@ std::string PlanText(const SyncReport& report, const LakePaths& lake) {
 }
 
 Json ToJson(const SyncReport& report) {
-  std::vector<Json> columns;
-  for (const Column& column : report.layout.columns) {
-    columns.push_back(Json::Object({{"name", column.name}, {"type", column.type.SqlName()}}));
-  }
   Json json = Json::Object({{"table", report.table}, {"outcome", WordsFor(report.outcome).done}});
   return json.AddContents(report.version)
       .Add("rows_added", report.rows_added)
@@ -140,7 +136,7 @@ Json ToJson(const SyncReport& report) {
       .Add("bytes_written", report.bytes_written)
       .Add("seconds", report.seconds)
       .Add("sources", report.sources)
-      .Add("columns", columns)
+      .Add("columns", report.layout.columns)
       .Add("partition_keys", PartitionKeyNames(report.layout))
       .Add("notes", report.notes)
       .Add("error", report.error);

@@ -36,23 +36,6 @@ SyncRequest MakeRequest(std::vector<SourceSpec> sources, const Options& options,
   return request;
 }
 
-SyncRequest BlockRequest(const Block& block, const Invocation& invocation) {
-  if (block.unusable) throw Error(*block.unusable);
-  Options options = block.options;
-  options.Override(invocation.options);
-  if (const std::string file = invocation.options.Value("password_file").value_or("");
-      !file.empty())
-    options.Add("password_file", AbsolutePath(file));
-  SyncRequest request = MakeRequest(block.sources, options, invocation.config.folder);
-  request.as = block.name;
-  request.may_fail_alone = true;
-  request.tables = block.options.Values("table");
-  if (request.tables.empty() && options.Value("query").value_or("").empty()) {
-    request.tables = {block.name};
-  }
-  return request;
-}
-
 void RefuseWithoutSource(const Options& options) {
   for (const char* name : {"as", "set", "query"}) {
     if (!options.Has(name) || (std::string_view(name) == "query" && options.Has("table"))) continue;
@@ -77,6 +60,23 @@ bool Matches(std::string_view pattern, const Names& names) {
 }
 
 }  // namespace
+
+SyncRequest BlockRequest(const Block& block, const Invocation& invocation) {
+  if (block.unusable) throw Error(*block.unusable);
+  Options options = block.options;
+  options.Override(invocation.options);
+  if (const std::string file = invocation.options.Value("password_file").value_or("");
+      !file.empty())
+    options.Add("password_file", AbsolutePath(file));
+  SyncRequest request = MakeRequest(block.sources, options, invocation.config.folder);
+  request.as = block.name;
+  request.may_fail_alone = true;
+  request.tables = block.options.Values("table");
+  if (request.tables.empty() && options.Value("query").value_or("").empty()) {
+    request.tables = {block.name};
+  }
+  return request;
+}
 
 SyncRequests GatherSyncRequests(const Invocation& invocation) {
   std::vector<SourceSpec> sources;

@@ -12,6 +12,9 @@ struct SyncRequests {
   bool and_remembered = false;
 };
 
+// What a [tables] block asks for, with the stated options laid over its own. Throws kUsage.
+SyncRequest BlockRequest(const Block& block, const Invocation& invocation);
+
 // What `tarn sync` asks for. Sources on the command line stand alone. Without them it means the
 // tables of tarn.toml and of the lake, or those that --table picks, each with the stated options
 // laid over its own. Throws kUsage.
