@@ -90,7 +90,7 @@ class Parser {
     CommandLine line = {.command = std::string(command_->name), .arguments = Arguments()};
     for (const auto& [option, parsed] : declared_) Collect(*option, *parsed, line.options);
     CheckCount(line.arguments);
-    if (app_.get_option_no_throw("--format") != nullptr) ApplyFormatFlags(line.options);
+    if (app_.get_option_no_throw("--as-json") != nullptr) ApplyFormatFlags(line.options);
     return line;
   }
 
@@ -106,7 +106,7 @@ class Parser {
     }
     CLI::Option* parsed = TakesValue(option) ? app_.add_option(names) : app_.add_flag(names);
     declared_.emplace_back(&option, parsed->take_all());
-    if (option.name == "format") {
+    if (option.name == "format" && option.scope == OptionScope::kCommandLine) {
       app_.add_flag("--as-json");
       app_.add_flag("--as-csv");
     }

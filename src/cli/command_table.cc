@@ -76,6 +76,8 @@ CommandSpec SyncCommand() {
        {"lookback", kValue, kRemembered, "DURATION|N", "Start that far before the cursor's last value", IsLookback},
        {"cdc", kSwitch, kRemembered, "", "Find changes by PostgreSQL's logical replication"},
        {"bad_rows", kValue, kRemembered, "fail|keep", "Stop at a bad value (default), or keep its row in TABLE_rejects"},
+       {"format", kValue, kRemembered, "csv|tsv|jsonl|parquet|arrow", "Of standard input, or of files whose names do not tell"},
+       {"csv", kPairs, kRemembered, "NAME=VALUE", "What a CSV file leaves open: separator, quote, skip, header, null, decimal, dates, encoding"},
        {"compression", kValue, kRemembered, "CODEC[:LEVEL]", "How to compress the files; default zstd"},
        {"row_security", kValue, kRemembered, "refuse|apply", "Refuse a table whose policies hide rows (default), or take what they show"},
        kPasswordEnv,

@@ -48,6 +48,12 @@ struct ReadRequest {
   bool apply_row_security = false;  // Take the rows that policies show; else refuse such a table.
   // Read through the system's own library, and none of tarn's fast paths. Positions are void.
   bool plain_reader = false;
+
+  // Only files and standard input look at these.
+  std::string format;                      // Empty to go by the names of the files.
+  std::map<std::string, std::string> csv;  // --csv
+  std::vector<std::string> key;            // Only the last row of each is delivered.
+  bool is_repeated = false;  // `known` is just what this request delivered the last time.
 };
 
 struct BadRow {

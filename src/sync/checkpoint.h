@@ -18,10 +18,11 @@ struct ShardCheckpoint {
   std::vector<SourceColumn> columns;
   std::vector<std::string> primary_key;
   bool reuses_keys = false;
-  std::string meaning;              // A hash of TableReader::Meaning. Empty voids the ranges.
-  std::vector<std::string> ranges;  // Pack entries: see stored_ranges.h.
-  std::string cursor;               // The greatest value of --cursor; empty if there is none yet.
-  std::string log_position;         // For --cdc; LogProgress may know a later one.
+  std::string meaning;                // A hash of TableReader::Meaning. Empty voids the ranges.
+  std::vector<std::string> ranges;    // Pack entries: see stored_ranges.h.
+  std::vector<std::string> contents;  // Likewise, of files whose rows are kept: see file_tracker.h.
+  std::string cursor;                 // The greatest value of --cursor; empty if there is none yet.
+  std::string log_position;           // For --cdc; LogProgress may know a later one.
   int64_t unplaced = 0;  // At most this many rows changed by key since `ranges` were taken.
 
   bool operator==(const ShardCheckpoint& other) const = default;

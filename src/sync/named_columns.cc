@@ -14,8 +14,11 @@ namespace {
 
 std::vector<std::string> AllColumns(SourcePool& pool, const Definition& table, const Shard& shard) {
   const TableOptions options = TableOptions::Parse(table.settings);
-  const ReadRequest request = {
-      .table = table.table, .query = options.query, .apply_row_security = true};
+  const ReadRequest request = {.table = table.table,
+                               .query = options.query,
+                               .apply_row_security = true,
+                               .format = options.format,
+                               .csv = options.csv};
   const std::shared_ptr<Source> source = pool.Open(shard.address, options.password);
   const std::vector<SourceColumn> columns =
       RetryLostState([&] { return source->OpenTable(request)->columns(); });

@@ -6,24 +6,10 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "connectors/values/united_type.h"
 
 namespace tarn {
 namespace {
-
-// The narrowest type that may hold the values of both. Whether it does shows when they are read.
-DataType Unite(const DataType& a, const DataType& b) {
-  if (a == b) return a;
-  const auto both = [&](auto is) { return is(a) && is(b); };
-  const auto either = [&](TypeId id) { return a.id == id || b.id == id; };
-  const auto is_whole = [](const DataType& type) {
-    return type.IsInteger() || type.id == TypeId::kBoolean;
-  };
-  if (both(is_whole)) return {.id = TypeId::kInt64};
-  if (both([&](const DataType& type) { return is_whole(type) || type.IsFloat(); }))
-    return {.id = TypeId::kDouble};
-  if (either(TypeId::kDate) && (a.IsTimestamp() || b.IsTimestamp())) return a.IsTimestamp() ? a : b;
-  return {.id = either(TypeId::kBlob) ? TypeId::kBlob : TypeId::kText};
-}
 
 std::vector<SourceColumn> UniteShards(const Checkpoint& checkpoint) {
   std::vector<SourceColumn> united;
@@ -34,7 +20,7 @@ std::vector<SourceColumn> UniteShards(const Checkpoint& checkpoint) {
       if (is_new) united.push_back(column);
       SourceColumn& so_far = united[entry->second];
       if (column.guessed) continue;
-      so_far.type = so_far.guessed ? column.type : Unite(so_far.type, column.type);
+      so_far.type = so_far.guessed ? column.type : UnitedType(so_far.type, column.type);
       so_far.guessed = false;
     }
   }
@@ -51,7 +37,10 @@ ReadRequest RequestFor(const Definition& definition, const TableOptions& options
           .types = options.types,
           .timezone = options.timezone,
           .keep_bad_rows = options.keep_bad_rows,
-          .apply_row_security = options.apply_row_security};
+          .apply_row_security = options.apply_row_security,
+          .format = options.format,
+          .csv = options.csv,
+          .key = options.key};
 }
 
 std::vector<Column> PlainColumns(std::span<const SourceColumn> columns) {
@@ -76,6 +65,10 @@ ShardReaders::ShardReaders(SourcePool& pool, Redefinition& next, const RecordedT
     std::vector<SourceColumn>& known = known_[id];
     known =
         shard.columns.empty() ? recorded->checkpoint.shards.begin()->second.columns : shard.columns;
+    if (!full && !shard.columns.empty() && next.options.ReadsAs(recorded->options)) {
+      repeated_.insert(id);
+      continue;
+    }
     std::erase_if(known, [&](const SourceColumn& column) {
       return !recorded->options.TypeOf(column.name).empty();
     });
@@ -101,6 +94,7 @@ TableReader& ShardReaders::Reader(const std::string& shard_id) {
   Source& source = SourceOf(shard_id);
   ReadRequest request = RequestFor(next_.definition, next_.options);
   request.known = known_[shard_id];
+  request.is_repeated = repeated_.contains(shard_id);
   request.may_become_text = may_become_text_;
   reader_ = source.OpenTable(request);
   return *reader_;

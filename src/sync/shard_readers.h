@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -59,6 +60,7 @@ class ShardReaders {
   Redefinition& next_;
   bool may_become_text_;
   std::map<std::string, std::vector<SourceColumn>> known_;
+  std::set<std::string> repeated_;  // The shards that are read just as they were the last time.
   std::map<std::string, std::vector<std::string>> notes_;
 
   std::string open_id_;

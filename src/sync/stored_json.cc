@@ -55,6 +55,7 @@ json ToJsonValue(const ShardCheckpoint& state) {
           {"reuses_keys", state.reuses_keys},
           {"meaning", state.meaning},
           {"ranges", state.ranges},
+          {"contents", state.contents},
           {"cursor", state.cursor},
           {"log_position", state.log_position},
           {"unplaced", state.unplaced}};
@@ -68,6 +69,7 @@ ShardCheckpoint ReadShard(const json& value) {
                            .reuses_keys = value.at("reuses_keys"),
                            .meaning = value.at("meaning"),
                            .ranges = value.at("ranges"),
+                           .contents = value.at("contents"),
                            .cursor = value.value("cursor", ""),
                            .log_position = value.value("log_position", ""),
                            .unplaced = value.value("unplaced", int64_t{0})};

@@ -83,6 +83,14 @@ TableOptions TableOptions::Parse(const Settings& settings) {
                           .cdc = Last(settings, "cdc") == "true",
                           .keep_bad_rows = EqualsIgnoringCase(Last(settings, "bad_rows"), "keep")};
   options.apply_row_security = Last(settings, "row_security") == "apply";
+  options.format = Last(settings, "format");
+  if (const auto csv = settings.find("csv"); csv != settings.end()) {
+    for (const std::string& pair : csv->second) {
+      const size_t equals = pair.find('=');
+      if (pair.empty()) continue;
+      options.csv[pair.substr(0, equals)] = pair.substr(std::min(equals, pair.size() - 1) + 1);
+    }
+  }
   options.password = {.variable = Last(settings, "password_env"),
                       .file = Last(settings, "password_file")};
   if (!options.password.variable.empty() && !options.password.file.empty()) {
@@ -113,7 +121,8 @@ bool TableOptions::ReadsAs(const TableOptions& other) const {
   return query == other.query && columns == other.columns && exclude == other.exclude &&
          types == other.types && timezone == other.timezone && partition_by == other.partition_by &&
          retain == other.retain && cursor == other.cursor && keep_bad_rows == other.keep_bad_rows &&
-         apply_row_security == other.apply_row_security;
+         apply_row_security == other.apply_row_security && format == other.format &&
+         csv == other.csv;
 }
 
 bool TableOptions::Picks(const std::string& column) const {

@@ -41,6 +41,8 @@ struct TableOptions {
   bool cdc = false;
   bool keep_bad_rows = false;
   bool apply_row_security = false;
+  std::string format;
+  std::map<std::string, std::string> csv;
   Compression compression;
   PasswordPlace password;
 
