@@ -1,5 +1,7 @@
 // The calls to the server. The token lasts as long as the tab.
 
+const MOST_CHARACTERS = 10_000_000; // Of a result that the page holds.
+
 export const setToken = (token) => sessionStorage.setItem("tarn-token", token);
 export const getToken = () => sessionStorage.getItem("tarn-token") ?? "";
 
@@ -50,11 +52,16 @@ export async function firstRows(sql, most, signal) {
   const reply = await query({ sql, format: "csv" }, signal);
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   const lines = [];
+  let room = MOST_CHARACTERS;
+  let cut = false;
   for await (const row of csvRows(reader)) {
-    if (lines.push(row) > most + 1) break;
+    cut = lines.length > most || room < 0;
+    if (cut) break;
+    lines.push(row);
+    room -= row.join().length;
   }
   await reader.cancel();
-  return { columns: lines[0], rows: lines.slice(1, most + 1), cut: lines.length > most + 1 };
+  return { columns: lines[0], rows: lines.slice(1), cut };
 }
 
 export async function download(sql, format) {

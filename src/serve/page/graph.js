@@ -22,13 +22,14 @@ function layOut(nodes) {
   const stack = (column, wish) => {
     let next = 0;
     for (const node of column.toSorted((a, b) => wish(a) - wish(b))) {
-      node.row = Math.max(next, wish(node));
+      node.row = Math.max(next, Math.floor(2 * wish(node)) / 2);
       next = node.row + 1;
     }
   };
   const rowOf = (others) => mean(others.map((other) => other.row)) || 0;
   stack(columns[0], () => 0);
-  stack(columns[1], (node) => rowOf(node.from) / nodes.length ** 2);
+  // The first tables only keep the order of their sources, which then move to their middle.
+  stack(columns[1], (node) => (node.from.length ? rowOf(node.from) / nodes.length : 1) / 3);
   for (const column of columns.slice(2)) stack(column, (node) => rowOf(node.from));
   stack(columns[0], (source) => rowOf(nodes.filter((node) => node.from.includes(source))));
   return columns.length;
@@ -78,7 +79,7 @@ export function graph(items, chosen) {
     );
   return h(
     "div.graph",
-    { style: `height: ${height}px; min-width: ${width * 190}px` },
+    { style: `height: ${height}px; min-width: ${width * 190}px; max-width: ${width * 340}px` },
     h(
       "svg",
       { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none" },

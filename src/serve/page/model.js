@@ -17,22 +17,46 @@ function placeAt(address) {
   return { address, name, label: scheme ? (SYSTEMS[scheme] ?? scheme) : "file" };
 }
 
-const tableItem = (table) => ({
-  ...table,
-  id: table.table,
-  kind: "table",
-  label: "table",
-  name: table.table,
-  sources: (table.definition?.sources ?? []).map(({ address }) => placeAt(address)),
-  inputs: table.definition?.rejects_of ? [table.definition.rejects_of] : [],
+function tableItem(table) {
+  const { view, definition } = table;
+  const item = { ...table, id: table.table, name: table.table, sources: [] };
+  if (view) {
+    const own = { ...item, kind: "view", sql: view.sql, inputs: view.inputs };
+    if (view.materialized) return { ...own, label: "materialized view" };
+    return { ...own, label: "view", rows: null, bytes: null, files: null, age_seconds: null };
+  }
+  return {
+    ...item,
+    kind: "table",
+    label: "table",
+    sources: (definition?.sources ?? []).map(({ address }) => placeAt(address)),
+    inputs: definition?.rejects_of ? [definition.rejects_of] : [],
+  };
+}
+
+const loadItem = (load) => ({
+  id: `load:${load.load}`,
+  kind: "load",
+  name: load.load,
+  label: load.to ? `load into ${placeAt(load.to).label}` : "load",
+  target: load.to && `${load.table} at ${load.to}`,
+  state: load.state,
+  problem: load.problem,
+  synced_at: load.loaded_at,
+  age_seconds: load.loaded_at && (Date.now() - Date.parse(load.loaded_at)) / 1000,
+  inputs: load.inputs ?? [],
+  sources: [],
+  columns: [],
 });
 
 export function itemsOf(status) {
-  return status.tables.map(tableItem).map((item) => {
-    const isOwn = (job) =>
-      job.kind === item.kind && job.name.toLowerCase() === item.name.toLowerCase();
-    const job = status.jobs.find(isOwn);
-    return { ...item, job, ...(job?.error && { state: "failed", problem: job.error.message }) };
+  const keyOf = ({ kind, name }) => `${kind === "load"} ${name.toLowerCase()}`;
+  const jobs = new Map(status.jobs.map((job) => [keyOf(job), job]));
+  const tables = status.tables.map(tableItem).sort((a, b) => a.kind.localeCompare(b.kind));
+  return [...tables, ...(status.loads ?? []).map(loadItem)].map((item) => {
+    const job = jobs.get(keyOf(item));
+    const failure = job?.error && [job.error.message, job.error.hint].filter(Boolean).join("\n");
+    return { ...item, job, ...(failure && { state: "failed", problem: failure }) };
   });
 }
 

@@ -86,6 +86,10 @@ function seriesOf({ columns, rows }) {
 
 export function plot(canvas, type, result) {
   const series = seriesOf(result);
+  const repeats = ({ points }) => new Set(points.map(({ text }) => text)).size < points.length;
+  if (type === "bar" && series.some(repeats)) {
+    throw new Error("Some bars would hide others. GROUP BY the first column.");
+  }
   const isTime = type === "line" && columnMatches(result.rows, 0, TIME);
   const toX = isTime ? parseTime : type === "line" && isNumeric(result.rows, 0) ? Number : null;
   const datasets = series.map(({ label, points }, i) => {
@@ -108,7 +112,7 @@ export function plot(canvas, type, result) {
   const style = getComputedStyle(canvas);
   Chart.defaults.color = style.color;
   Chart.defaults.font.family = style.fontFamily;
-  const times = isTime && datasets[0] && datasets.flatMap(({ data }) => data.map(({ x }) => x));
+  const times = isTime && datasets.flatMap(({ data }) => data.map(({ x }) => x));
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 6 });
   const options = {
     animation: false,
@@ -124,7 +128,8 @@ export function plot(canvas, type, result) {
         border: { color: style.borderColor },
         ticks: {
           maxRotation: toX ? 0 : 45,
-          autoSkipPadding: 12,
+          autoSkip: toX !== null || datasets[0].data.length > 30,
+          includeBounds: false,
           ...(times && timeTicks(times, canvas.parentNode.clientWidth)),
         },
       },

@@ -117,9 +117,9 @@ def debian_command(name, path):
 
 
 @functools.cache
-def driver(module):
-    """Imports a module of tools/environments/drivers.yml."""
-    site.addsitedir(sysconfig.get_path("purelib", vars={"base": install("drivers")}))
+def driver(module, name="drivers"):
+    """Imports a module of tools/environments/NAME.yml."""
+    site.addsitedir(sysconfig.get_path("purelib", vars={"base": install(name)}))
     return importlib.import_module(module)
 
 
