@@ -19,6 +19,7 @@ from bench import (
     postgres,
     queries,
     shards,
+    views,
     writer_wait,
 )
 from bench.process import BenchError, run
@@ -56,6 +57,8 @@ BENCHMARKS = [
     Benchmark("query", "a narrow query, fresh and repeated", queries.measure),
     Benchmark("writer", "a site's wait for tarn, in both journal modes", writer_wait.measure),
     Benchmark("shards", "40M rows in eight shards, and a week-on-week query", shards.measure),
+    Benchmark("view-refresh", "views, beside a rebuild and a MERGE", views.measure),
+    Benchmark("view-growth", "the same refreshes at 40M rows", views.growth, by_default=False),
     Benchmark("drift", "files, catalog and times over 1,000 small syncs", drift.measure),
     *(
         Benchmark(

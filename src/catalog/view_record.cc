@@ -43,6 +43,11 @@ std::string ViewRecord::ToJson() const {
   return value.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
+std::string ViewRecord::MethodText() const {
+  if (method == "full") return "in full, because of " + reason;
+  return "by " + method + (reason.empty() ? "" : ", but in full because of " + reason);
+}
+
 std::vector<TableVersion> DependentViews(const Catalog& catalog, int64_t snapshot,
                                          std::optional<std::string_view> name) {
   std::map<std::string, TableVersion> views;

@@ -48,6 +48,8 @@ struct ViewRecord {
   // REQUIRES: `view` is one.
   static ViewRecord Of(const TableVersion& view);
   std::string ToJson() const;
+  // "by delta", or "in full, because of LIMIT".
+  std::string MethodText() const;
 };
 
 // The views that read `name`, by way of others too, each after those that it reads. Without a

@@ -108,8 +108,25 @@ CommandSpec QueryCommand() {
        kOutput,
        {"at", kValue, kCommandLine, "SNAPSHOT|TIME", "Query the lake as it was then", IsSnapshot},
        kTimeout,
+       {"watch", kFlag, kCommandLine, "", "Keep running, and write the answer again whenever it changes"},
        {"no_cache", kFlag, kCommandLine, "", "Neither use nor store a cached answer"},
        {"safe", kFlag, kCommandLine, "", "Allow one SELECT over the lake's tables, and nothing else"}}};
+}
+
+CommandSpec ViewCommand() {
+  return {"view", "[create NAME SQL | refresh NAME...]", "Save a query under a name, or keep its answer as a table",
+      "A plain view is saved SQL. A materialized view is a table that each sync keeps equal to its\n"
+      "query, by the cheapest refresh that is sure to be right. Creating a view again replaces it.\n"
+      "`refresh` takes one NAME, or none for all. `tarn status` lists views; `tarn drop` removes one.",
+      "tarn view create recent 'FROM videos WHERE event_date >= current_date - 7'\n"
+      "tarn view create channels --materialized 'SELECT channel_id, sum(view_count) AS views FROM videos GROUP BY ALL'\n"
+      "tarn view refresh channels --full",
+      {{"sql", kValue, kFile, "SQL", "The view's query", IsNotEmpty},
+       {"file", kValue, kCommandLine, "FILE", "Read the SQL from a file", IsNotEmpty, "-f"},
+       {"materialized", kFlag, kBoth, "", "Keep the answer as a table"},
+       {"partition_by", kList, kBoth, "A,B", "Columns; default its input's partition keys, and '' for none"},
+       {"every", kValue, kFile, "DURATION", "How often `tarn serve` refreshes the view", IsDuration},
+       {"full", kFlag, kCommandLine, "", "Run the whole query again"}}};
 }
 
 CommandSpec ServeCommand() {
@@ -133,6 +150,7 @@ std::vector<CommandSpec> AllCommands() {
   return {
       SyncCommand(),
       QueryCommand(),
+      ViewCommand(),
       ServeCommand(),
       {"status", "[TABLE]", "Show each table's size, age and last error",
        "With --check, a table is a problem if its last sync failed, if it is paused, or if it is older\n"
@@ -165,12 +183,12 @@ std::vector<CommandSpec> AllCommands() {
        "tarn compact\n"
        "tarn compact videos --keep 0",
        {{"keep", kValue, kCommandLine, "DURATION", "Keep the snapshots of this long; default 7d", IsDuration}}},
-      {"drop", "TABLE", "Remove a table, or one of its shards",
-       "`tarn restore` undoes it until the snapshot before it expires.",
+      {"drop", "TABLE", "Remove a table or view, or one of a table's shards",
+       "`tarn restore` undoes it until the snapshot before it expires. It is refused while a view reads it.",
        "tarn drop videos\n"
        "tarn drop snapshots --shard region=VN",
        {{"shard", kPairs, kCommandLine, "NAME=VALUE", "Remove only the shards with this constant", IsConstant}}},
-      {"erase", "TABLE", "Remove rows for good, from old snapshots too",
+      {"erase", "TABLE", "Remove rows for good, from old snapshots and views too",
        "It cannot be undone. It is refused while the source still holds one of the rows.",
        "tarn erase users --where \"email = 'ann@example.com'\"",
        {{"where", kValue, kCommandLine, "SQL", "The rows to remove", IsNotEmpty, "", true},

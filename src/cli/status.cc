@@ -14,6 +14,7 @@
 #include "cli/partition_keys.h"
 #include "cli/program.h"
 #include "cli/text_table.h"
+#include "cli/view_status.h"
 
 namespace tarn {
 namespace {
@@ -32,6 +33,7 @@ struct TableStatus {
   std::string problem;
   std::optional<int64_t> lag;
   std::string lag_error;
+  std::optional<ViewStatus> view;
 };
 
 std::string FormatAge(microseconds age) {
@@ -43,6 +45,7 @@ std::string FormatAge(microseconds age) {
 std::optional<microseconds> MaxAge(const Invocation& invocation, std::string_view table) {
   if (const auto stated = invocation.options.Value("max_age")) return ParseDuration(*stated);
   const Block* block = FindBlock(invocation.config.tables, table);
+  if (block == nullptr) block = FindBlock(invocation.config.views, table);
   const auto every = block != nullptr ? block->options.Value("every") : std::nullopt;
   if (!every) return std::nullopt;
   try {
@@ -63,10 +66,17 @@ void Judge(TableStatus& table, std::optional<microseconds> max_age) {
     table.problem = "paused by a restore; `tarn sync --resume` continues it";
   } else if (table.health.failed_at) {
     table.state = "failed";
-    table.problem = "its last sync failed: " + table.health.error;
+    table.problem =
+        fmt::format("its last {} failed: {}", table.view ? "refresh" : "sync", table.health.error);
   } else if (!table.version) {
     table.state = "missing";
     table.problem = "tarn.toml names it, but it is not in the lake; run `tarn sync`";
+  } else if (table.view) {
+    if (table.view->behind.empty()) return;
+    table.state = "behind";
+    if (max_age && table.view->lag <= *max_age) return;
+    table.problem = fmt::format("{} behind {}; `tarn view refresh` catches up",
+                                FormatAge(table.view->lag), Join(table.view->behind, ", "));
   } else if (max_age && table.age && *table.age > *max_age) {
     table.state = "stale";
     table.problem = fmt::format("last synced {} ago, and the limit is {}", FormatAge(*table.age),
@@ -95,14 +105,18 @@ std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& pr
   std::vector<TableStatus> tables;
   if (catalog) {
     const SnapshotPin pin = catalog->Pin();
-    for (const TableVersion& version : catalog->Tables(pin.snapshot)) {
+    for (const TableVersion& version : catalog->TablesAndViews(pin.snapshot)) {
       tables.emplace_back(version.name, version, catalog->Layout(version));
+      if (version.is_view()) tables.back().view.emplace(*catalog, pin.snapshot, version);
     }
   }
-  for (const Block& block : invocation.config.tables) {
-    const auto same = [&](const TableStatus& t) { return EqualsIgnoringCase(t.name, block.name); };
-    if (std::ranges::none_of(tables, same)) tables.emplace_back(block.name);
-  }
+  for (const auto* blocks : {&invocation.config.tables, &invocation.config.views})
+    for (const Block& block : *blocks) {
+      const auto same = [&](const TableStatus& t) {
+        return EqualsIgnoringCase(t.name, block.name);
+      };
+      if (std::ranges::none_of(tables, same)) tables.emplace_back(block.name);
+    }
   for (TableStatus& table : tables) {
     if (catalog) table.health = catalog->Health(table.name);
     // Bad rows are as fresh as the table that they come from.
@@ -144,14 +158,18 @@ Json ToJson(const TableStatus& table) {
       .Add("slot_error", table.lag_error.empty() ? nullptr : Json(table.lag_error))
       .Add("columns", table.layout.columns)
       .Add("partition_keys", PartitionKeyNames(table.layout))
+      .Add("view", table.view ? table.view->ToJson() : nullptr)
       .Add("definition", version ? Json::Parse(version->definition) : nullptr);
 }
 
 std::string ToText(const std::vector<TableStatus>& tables) {
   TextTable grid = {"table", ">rows", ">size", ">files", "partitioned by", "synced", "state"};
+  std::string views;
   std::string problems;
   for (const TableStatus& table : tables) {
-    const std::optional<TableVersion>& version = table.version;
+    const auto version =
+        table.version && table.version->is_plain_view() ? std::nullopt : table.version;
+    if (table.view) views += Printable(table.name + " is " + table.view->ToText()) + "\n";
     const std::string lag = table.lag ? ", slot lag " + FormatSize(*table.lag) : "";
     if (!table.lag_error.empty())
       problems += Printable(table.name + ": its slot's lag is unknown: " + table.lag_error) + "\n";
@@ -163,7 +181,8 @@ std::string ToText(const std::vector<TableStatus>& tables) {
                  std::string(table.state) + lag});
     if (!table.problem.empty()) problems += Printable(table.name + ": " + table.problem) + "\n";
   }
-  return grid.Render() + (problems.empty() ? "" : "\n") + problems;
+  return grid.Render() + (views.empty() ? "" : "\n") + views + (problems.empty() ? "" : "\n") +
+         problems;
 }
 
 bool AreWell(const std::vector<TableStatus>& tables) {

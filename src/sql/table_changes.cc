@@ -83,6 +83,11 @@ std::string ChangesSql(SqlSession& session, const Catalog& catalog, std::string_
   const std::optional<TableVersion> earlier = catalog.FindTable(table, since);
   const std::optional<TableVersion> later = catalog.FindTable(table, until);
   const TableVersion version = later ? *later : earlier ? *earlier : catalog.Table(table, until);
+  if (version.is_plain_view()) {
+    throw Error(ErrorKind::kLake,
+                fmt::format("'{}' is a plain view, which holds no rows", version.name))
+        .WithHint("ask for the changes of its tables, or make it materialized");
+  }
   Side before(catalog, earlier);
   Side after(catalog, later);
   const std::set<std::string> old_paths = before.Paths();

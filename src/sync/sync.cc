@@ -152,7 +152,8 @@ void Sync(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered
 }
 
 void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
-            const Reporter& report, const std::stop_token& stop) {
+            const Reporter& report, const std::stop_token& stop,
+            const std::function<void()>& after_round) {
   constexpr std::chrono::microseconds kPeriod = std::chrono::seconds(1);
   std::vector<SyncRequest> repeated(requests.begin(), requests.end());
   Follower follower(report);
@@ -163,6 +164,7 @@ void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remember
           lake, repeated, and_remembered,
           [&](const Target& target) { return follower.IsDue(target); },
           [&](const SyncReport& heard) { follower.Hear(heard); });
+      if (after_round) after_round();
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInterrupted) return;
       if (first) throw;

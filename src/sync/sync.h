@@ -67,8 +67,9 @@ void Sync(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered
 
 // Repeats Sync about every second until interrupted, then returns. `full` holds for the first
 // round. Later rounds report only changes, and failures that are new. `stop` ends it between
-// rounds.
+// rounds. `after_round` is called after each, quiet ones too.
 void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
-            const std::function<void(const SyncReport&)>& report, const std::stop_token& stop = {});
+            const std::function<void(const SyncReport&)>& report, const std::stop_token& stop = {},
+            const std::function<void()>& after_round = {});
 
 }  // namespace tarn

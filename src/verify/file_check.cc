@@ -1,6 +1,7 @@
 #include "verify/file_check.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -47,6 +48,11 @@ bool PathSpellsPartition(const DataFile& file) {
 }
 
 }  // namespace
+
+std::optional<TableLock> LockIfWritable(Lake& lake, const std::string& table) {
+  if (access(lake.paths().Locks().c_str(), W_OK) != 0) return std::nullopt;
+  return TableLock(lake, table);
+}
 
 std::vector<DataFile> CheckFiles(const Lake& lake, const TableVersion& table,
                                  std::vector<DataFile> files, VerifyReport& report) {

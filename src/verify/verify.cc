@@ -2,7 +2,6 @@
 
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -193,9 +192,7 @@ VerifyReport VerifyTable(Lake& lake, const std::string& table) {
   const auto start = std::chrono::steady_clock::now();
   const std::unique_ptr<Catalog> catalog = Catalog::Open(lake.paths());
   const std::string name = catalog->Table(table, catalog->Pin().snapshot).name;
-  // A user who cannot write the lake cannot lock it, and can still check one that is at rest.
-  std::optional<TableLock> lock;
-  if (access(lake.paths().Locks().c_str(), W_OK) == 0) lock.emplace(lake, name);
+  const std::optional<TableLock> lock = LockIfWritable(lake, name);
   const SnapshotPin pin = catalog->Pin();
   const TableVersion version = catalog->Table(name, pin.snapshot);
 

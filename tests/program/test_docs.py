@@ -66,6 +66,13 @@ def test_the_page_on_queries(tarn):
     assert tarn.run("-csv", "saved.duckdb", "SELECT region FROM popular").out == "region\nJP\n"
 
 
+def test_the_page_on_views(tarn):
+    play(tarn, "docs/views.md")
+    tarn.sync()
+    assert tarn.query("SELECT sum(views) FROM languages") == [(12,)]
+    assert tarn.query("SELECT sum(languages) FROM daily") == [(2,)]
+
+
 def test_the_reference_file(tarn):
     play(tarn, "docs/reference.md")
     tarn.sync()

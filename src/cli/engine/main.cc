@@ -8,8 +8,9 @@
 namespace tarn {
 namespace {
 
-constexpr std::array<CommandHandler, 10> kHandlers = {{
+constexpr auto kHandlers = std::to_array<CommandHandler>({
     {.command = "sync", .run = RunSync},
+    {.command = "view", .run = RunView},
     {.command = "verify", .run = RunVerify},
     {.command = "restore", .run = RunRestore},
     {.command = "compact", .run = RunCompact},
@@ -19,7 +20,7 @@ constexpr std::array<CommandHandler, 10> kHandlers = {{
     {.command = "serve", .run = RunServe},
     {.command = "query", .run = RunQueryFrom},
     {.command = "status", .run = RunStatusWithLags},
-}};
+});
 
 }  // namespace
 }  // namespace tarn

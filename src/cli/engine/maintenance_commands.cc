@@ -4,12 +4,14 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "catalog/catalog.h"
+#include "catalog/catalog_writer.h"
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
+#include "cli/engine/view_runs.h"
 #include "cli/option_values.h"
 #include "cli/snapshot_argument.h"
 #include "sync/maintenance.h"
+#include "view/upkeep.h"
 
 namespace tarn {
 namespace {
@@ -62,12 +64,35 @@ std::string DescribeCompaction(const MaintenanceReport& report) {
   return parts.empty() ? "nothing to merge or expire" : Join(parts, ", ");
 }
 
+// Returns what to add to a JSON report.
+std::vector<Json> RefreshViewsOf(Job& job, const std::vector<std::string>& tables) {
+  Views views(job.lake());
+  std::vector<Json> entries;
+  RefreshReaders(views, tables, Teller(job, entries));
+  return entries;
+}
+
+// A view has no rows of its own to go back to, only its query.
+int RestoreView(const Invocation& invocation, Job& job, const TableVersion& old) {
+  Views views(job.lake());
+  std::vector<Json> entries;
+  const ViewReporter tell = Teller(job, entries);
+  tell(views.Define(old.name, ViewRecord::Of(old).definition, "/"));
+  RefreshReaders(views, {&old.name, 1}, tell);
+  if (invocation.json) job.ShowJson(Json::Object({{"table", old.name}, {"views", entries}}));
+  return job.ExitCode();
+}
+
 }  // namespace
 
 int RunRestore(const Invocation& invocation) {
   const int64_t snapshot =
       ResolveSnapshot(*Catalog::Open(invocation.lake), invocation.options.Values("at").at(0));
   Job job(invocation);
+  for (const TableVersion& old : job.lake().catalog().Views(snapshot)) {
+    if (EqualsIgnoringCase(old.name, invocation.arguments[0]))
+      return RestoreView(invocation, job, old);
+  }
   const MaintenanceReport report = RestoreTable(job.lake(), invocation.arguments[0], snapshot);
   job.Say(fmt::format("{}: restored to snapshot {}, {}, as snapshot {}", report.after.name,
                       snapshot, DescribeContents(report.after), report.after.snapshot));
@@ -75,8 +100,10 @@ int RunRestore(const Invocation& invocation) {
   if (!report.before.dropped()) job.SayNotes({HowToUndo(report.before)});
   job.SayNotes({fmt::format("Syncs pass it over until `tarn sync --table {} --resume`.",
                             ShellWord(report.after.name))});
-  if (invocation.json) job.ShowJson(ToJson(report).Add("restored_snapshot", snapshot));
-  return kExitDone;
+  const std::vector<Json> views = RefreshViewsOf(job, {report.after.name});
+  if (invocation.json)
+    job.ShowJson(ToJson(report).Add("restored_snapshot", snapshot).Add("views", views));
+  return job.ExitCode();
 }
 
 int RunDrop(const Invocation& invocation) {
@@ -84,10 +111,13 @@ int RunDrop(const Invocation& invocation) {
   Catalog::Open(invocation.lake);
   Job job(invocation);
   const std::string& table = invocation.arguments[0];
+  if (shard.empty()) RefuseIfNeeded(job.lake().catalog(), table);
   const MaintenanceReport report =
       shard.empty() ? DropTable(job.lake(), table) : DropShard(job.lake(), table, shard);
   const TableVersion& before = report.before;
-  if (shard.empty()) {
+  if (before.is_plain_view()) {
+    job.Say(before.name + ": dropped, a plain view");
+  } else if (shard.empty()) {
     job.Say(fmt::format("{}: dropped with {}", before.name, DescribeContents(before)));
   } else {
     job.Say(fmt::format("{}: dropped {} of {}; now {}", before.name,
@@ -97,11 +127,13 @@ int RunDrop(const Invocation& invocation) {
   }
   job.SayNotes(report.notes);
   job.SayNotes({HowToUndo(before)});
-  if (FindBlock(invocation.config.tables, table) != nullptr) {
+  if (FindBlock(before.is_view() ? invocation.config.views : invocation.config.tables, table) !=
+      nullptr) {
     job.SayNotes({"The next `tarn sync` brings back whatever its block in tarn.toml still names."});
   }
-  if (invocation.json) job.ShowJson(ToJson(report));
-  return kExitDone;
+  const std::vector<Json> views = RefreshViewsOf(job, {before.name});
+  if (invocation.json) job.ShowJson(ToJson(report).Add("views", views));
+  return job.ExitCode();
 }
 
 int RunCompact(const Invocation& invocation) {
@@ -109,11 +141,15 @@ int RunCompact(const Invocation& invocation) {
   if (const auto stated = invocation.options.Value("keep")) keep = ParseDuration(*stated);
   const std::vector<std::string> all = TablesToCompact(*Catalog::Open(invocation.lake));
   Job job(invocation);
+  std::vector<std::string> merged;
   job.ForEachTable(invocation.arguments.empty() ? all : invocation.arguments, [&](auto& table) {
     const MaintenanceReport report = CompactTable(job.lake(), table, keep);
     job.Say(fmt::format("{}: {}", report.before.name, DescribeCompaction(report)));
+    if (report.after.snapshot != report.before.snapshot) merged.push_back(report.after.name);
     return ToJson(report);
   });
+  // No row has changed, so they only note the new snapshots, before the old ones expire.
+  RefreshViewsOf(job, merged);
   return job.ExitCode();
 }
 
@@ -121,9 +157,17 @@ int RunErase(const Invocation& invocation) {
   Catalog::Open(invocation.lake);
   Job job(invocation);
   const bool dry_run = invocation.options.Flag("dry_run");
-  const MaintenanceReport report = EraseRows(job.lake(), invocation.arguments[0],
-                                             invocation.options.Values("where").at(0), dry_run);
+  const std::string& table = invocation.arguments[0];
+  if (const auto version = job.lake().catalog().Current(table); version && version->is_view()) {
+    throw Error(ErrorKind::kLake,
+                fmt::format("'{}' is a view, whose rows follow from its query", version->name))
+        .WithHint("erase the rows from the table that it reads, and they leave the view too");
+  }
+  MaintenanceReport report =
+      EraseRows(job.lake(), table, invocation.options.Values("where").at(0), dry_run);
   job.Say(fmt::format("{}: {}", report.before.name, DescribeErasure(report, dry_run)));
+  if (!dry_run)
+    std::ranges::move(EraseFromViews(job.lake(), table), std::back_inserter(report.notes));
   job.SayNotes(report.notes);
   if (invocation.json) {
     job.ShowJson(ToJson(report)

@@ -2,10 +2,12 @@
 #include <utility>
 
 #include "base/calendar.h"
+#include "base/interrupt.h"
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
 #include "cli/engine/sync_report.h"
 #include "cli/engine/sync_requests.h"
+#include "cli/engine/sync_views.h"
 #include "cli/output.h"
 #include "sync/sync.h"
 
@@ -25,12 +27,22 @@ int KeepFollowing(const Invocation& invocation, const SyncRequests& wanted) {
         .WithHint("see the plan first, then follow");
   }
   Job job(invocation);
-  Follow(job.lake(), wanted.requests, wanted.and_remembered, [&](const SyncReport& report) {
+  const auto tell = [&](const auto& report) {
     const int64_t now = Now();
     Tell(job, report, FormatInstant(now - (now % kMicrosPerSecond)) + " ");
     if (invocation.json) job.ShowJson(ToJson(report).Add("time", Json::Instant(now)));
-  });
-  // An interrupt is how following is meant to end.
+  };
+  SyncViews views(invocation, job);
+  Follow(
+      job.lake(), wanted.requests, wanted.and_remembered,
+      [&](const SyncReport& report) {
+        tell(report);
+        views.Hear(report);
+      },
+      /*stop=*/{}, [&] { views.KeepUp(/*last=*/false, tell); });
+  // An interrupt is how following is meant to end. The views still take in its last commit.
+  ClearInterrupt();
+  views.KeepUp(/*last=*/true, tell);
   return kExitDone;
 }
 
@@ -46,6 +58,7 @@ int RunSync(const Invocation& invocation) {
   std::vector<SyncReport> reports;
   std::vector<Json> entries;
   bool shown = false;
+  SyncViews views(invocation, job);
   Sync(job.lake(), wanted.requests, wanted.and_remembered, [&](const SyncReport& report) {
     if (IsPassedOver(report)) {
       job.CountSuccess();
@@ -55,11 +68,14 @@ int RunSync(const Invocation& invocation) {
     } else {
       Tell(job, report, "");
     }
+    views.Hear(report);
     reports.push_back(report);
     if (invocation.json) entries.push_back(ToJson(report));
   });
 
   for (const std::string& line : PassedOverLines(reports)) job.Say(line);
+  std::vector<Json> view_entries;
+  views.Refresh(Teller(job, view_entries));
 
   const std::chrono::duration<double> length = std::chrono::steady_clock::now() - start;
   if (invocation.json) {
@@ -67,7 +83,8 @@ int RunSync(const Invocation& invocation) {
                                {"ok", job.ExitCode() == kExitDone},
                                {"dry_run", dry_run},
                                {"seconds", length.count()},
-                               {"tables", entries}}));
+                               {"tables", entries},
+                               {"views", view_entries}}));
   } else if (!dry_run && reports.size() > 1) {
     job.Say(Summary(reports, invocation.lake.root(), length.count()));
   }

@@ -50,7 +50,8 @@ Names OtherTables(const Invocation& invocation) {
   const auto catalog = Catalog::OpenIfPresent(invocation.lake);
   if (!catalog) return names;
   for (const TableVersion& table : catalog->Tables(catalog->Pin().snapshot)) {
-    if (FindBlock(invocation.config.tables, table.name) == nullptr) names.push_back(table.name);
+    if (!table.is_view() && FindBlock(invocation.config.tables, table.name) == nullptr)
+      names.push_back(table.name);
   }
   return names;
 }

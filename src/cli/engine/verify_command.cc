@@ -6,6 +6,7 @@
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
 #include "verify/verify.h"
+#include "view/upkeep.h"
 
 namespace tarn {
 namespace {
@@ -93,7 +94,9 @@ int RunVerify(const Invocation& invocation) {
   Job job(invocation);
   bool equal = true;
   job.ForEachTable(tables, [&](const std::string& table) {
-    const VerifyReport report = VerifyTable(job.lake(), table);
+    const auto catalog = Catalog::Open(invocation.lake);
+    const bool is_view = catalog->Table(table, catalog->Pin().snapshot).is_view();
+    const VerifyReport report = (is_view ? VerifyView : VerifyTable)(job.lake(), table);
     equal = equal && report.Equal();
     if (!invocation.json && !(invocation.quiet && report.Equal())) job.Show(ToText(report));
     return ToJson(report);

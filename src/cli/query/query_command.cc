@@ -13,29 +13,13 @@
 #include "cli/query/duckdb_arguments.h"
 #include "cli/query/result_output.h"
 #include "cli/query/shell.h"
+#include "cli/query/watch.h"
 #include "cli/snapshot_argument.h"
 #include "sql/query_runner.h"
 #include "sql/tokens.h"
 
 namespace tarn {
 namespace {
-
-std::string ReadScript(const std::string& path) {
-  // There is nothing to clean up yet, and the read may wait for ever.
-  (void)std::signal(SIGINT, SIG_DFL);
-  (void)std::signal(SIGTERM, SIG_DFL);
-  std::string script =
-      (path == "-" ? File::StandardInput() : File::Open(path, O_RDONLY)).ReadToEnd();
-  CatchInterrupts();
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
-  if (script.find('\0') != std::string::npos || !IsUtf8(script)) {
-    throw Error(ErrorKind::kUsage, fmt::format("{} is not SQL in UTF-8",
-                                               path == "-" ? "standard input" : "'" + path + "'"))
-        .WithHint("save it as UTF-8; to query a data file, write FROM 'file' in the SQL");
-  }
-  return script;
-}
 
 Parameters ParametersOf(const Options& options) {
   Parameters parameters;
@@ -77,6 +61,10 @@ int Answer(const Invocation& invocation, const Options& options, std::optional<s
   query.read_only_database = only_reads || options.Flag("read_only");
   // duckdb would make an empty file.
   if (only_reads && !options.Flag("read_only") && !PathExists(query.database)) query.database = "";
+  if (options.Flag("watch") && (!only_reads || options.Has("at") || options.Has("from"))) {
+    throw Error(ErrorKind::kUsage, "--watch needs a query of the lake as it is")
+        .WithHint("give it SELECT statements only, and neither --at nor --from");
+  }
   QueryRunner runner(invocation.lake, query);
   if (interactive) {
     RunShell(runner, invocation, options);
@@ -86,6 +74,10 @@ int Answer(const Invocation& invocation, const Options& options, std::optional<s
     throw Error(ErrorKind::kUsage, "there is no SQL to run")
         .WithHint("give it as an argument, with -f FILE, or on standard input");
   }
+  if (options.Flag("watch")) {
+    Watch(runner, invocation, *script, parameters);
+    return kExitDone;
+  }
   ResultOutput output(options);
   runner.Run(*script, parameters, output.style(), output.sink());
   output.Finish();
@@ -93,6 +85,23 @@ int Answer(const Invocation& invocation, const Options& options, std::optional<s
 }
 
 }  // namespace
+
+std::string ReadScript(const std::string& path) {
+  // There is nothing to clean up yet, and the read may wait for ever.
+  (void)std::signal(SIGINT, SIG_DFL);
+  (void)std::signal(SIGTERM, SIG_DFL);
+  std::string script =
+      (path == "-" ? File::StandardInput() : File::Open(path, O_RDONLY)).ReadToEnd();
+  CatchInterrupts();
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
+  if (script.find('\0') != std::string::npos || !IsUtf8(script)) {
+    throw Error(ErrorKind::kUsage, fmt::format("{} is not SQL in UTF-8",
+                                               path == "-" ? "standard input" : "'" + path + "'"))
+        .WithHint("save it as UTF-8; to query a data file, write FROM 'file' in the SQL");
+  }
+  return script;
+}
 
 int RunQuery(const Invocation& invocation) { return RunQueryWith(invocation, {}); }
 

@@ -7,7 +7,18 @@ from pathlib import PurePath
 from harness.readers import assert_mirrors, connect_duckdb, glob_of, quote_name
 from harness.rows import plain
 
-COMMANDS = {"sync", "verify", "status", "log", "changes", "restore", "drop", "erase", "compact"}
+COMMANDS = {
+    "sync",
+    "view",
+    "verify",
+    "status",
+    "log",
+    "changes",
+    "restore",
+    "drop",
+    "erase",
+    "compact",
+}
 
 
 def spell(value):

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/engine/job.h"
+#include "view/views.h"
+
+// How commands run views, and tell of it.
+namespace tarn {
+
+ViewDefinition DefinitionOf(std::string sql, const Options& options);
+
+// Defines the views of tarn.toml that the lake lacks or has otherwise, then refreshes: one view,
+// with those that it reads and those that read it, or all. It reports each once. Throws kLake for a
+// name that neither knows.
+void RunViews(Views& views, Lake& lake, const Config& config, std::optional<std::string> name,
+              const RefreshOptions& options, const ViewReporter& report);
+
+// Only the first half of that.
+void ApplyViewBlocks(Views& views, Lake& lake, const Config& config,
+                     std::optional<std::string> name, const ViewReporter& report);
+
+// Refreshes the views that read `names`, which have just changed. It waits for a run that holds
+// one, since that may have started too early to see the change.
+void RefreshReaders(Views& views, std::span<const std::string> names, const ViewReporter& report);
+inline constexpr RefreshOptions kAfterChange = {.patience = std::chrono::seconds(60)};
+
+// Says a line, or prints the error, and counts either.
+void Tell(Job& job, const ViewReport& report, const std::string& prefix = "");
+// Tells each report, and adds it to `entries` as JSON. Both must outlive it.
+ViewReporter Teller(Job& job, std::vector<Json>& entries);
+Json ToJson(const ViewReport& report);
+
+}  // namespace tarn

@@ -1,0 +1,42 @@
+#include "view/bound_query.h"
+
+#include <algorithm>
+
+#include "sql/query_errors.h"
+
+namespace tarn {
+
+std::unique_ptr<SqlSession> NewViewSession(const Resources& resources) {
+  // It would fill with files that each are read once.
+  return std::make_unique<SqlSession>(resources,
+                                      SqlSettings{{"enable_external_file_cache", "false"}});
+}
+
+BoundQuery::BoundQuery(SqlSession& session, const Catalog& catalog, int64_t snapshot,
+                       const std::string& sql)
+    : session_(session) {
+  names_.Use(catalog, snapshot);
+  const std::optional<QueryShape> shape = names_.ReadShape(session, sql);
+  const auto in_lake = [&](const TableUse& use) { return names_.Resolve(use).has_value(); };
+  if (shape && shape->outside_input.empty() && std::ranges::all_of(shape->tables, in_lake)) {
+    names_.BindPruned(session, *shape);
+  } else {
+    names_.BindMentioned(session, sql);
+  }
+  try {
+    columns_ = Describe(session, sql);
+  } catch (const Error& error) {
+    if (const auto table = MissingTable(error.what())) catalog.Table(*table, snapshot);
+    throw WithAdvice(error, catalog.paths());
+  }
+}
+
+BoundQuery::~BoundQuery() {
+  try {
+    names_.ReleaseClock(session_);
+  } catch (const Error&) {
+    // The session's next statement fails in the same way.
+  }
+}
+
+}  // namespace tarn

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "view/stored_rows.h"
+
+namespace tarn {
+
+// A column of the few rows that are sought, called `wanted`, and what it must be among the many.
+struct MatchedKey {
+  std::string column;
+  std::string other;  // SQL.
+  std::string type;   // DuckDB's.
+  // Which of the stored columns that is, if the many are StoredRows.
+  size_t stored = 0;
+};
+
+// How to join the few rows of `relation` to many, NULL to NULL.
+class KeyMatch {
+ public:
+  KeyMatch(SqlSession& session, std::string relation, std::vector<MatchedKey> keys);
+
+  int64_t rows() const { return rows_; }
+  // With `=` where that is the same, by which DuckDB skips files and row groups of the many.
+  const std::string& condition() const { return condition_; }
+  // The files of the partitions that the few are in.
+  std::vector<DataFile> FilesOf(const StoredRows& stored) const;
+
+ private:
+  SqlSession& session_;
+  std::string relation_;
+  std::vector<MatchedKey> keys_;
+  int64_t rows_ = 0;
+  std::string condition_ = "true";
+};
+
+}  // namespace tarn

@@ -1,0 +1,167 @@
+#include "view/stored_rows.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "lake/data_file_reader.h"
+#include "lake/rewrite.h"
+#include "lake/table_writer.h"
+#include "sql/arrow_schema.h"
+#include "sql/table_scan.h"
+#include "view/answer_reader.h"
+#include "view/column_types.h"
+
+namespace tarn {
+namespace {
+
+// DuckDB quotes tarn's own SQL, and names columns as AsStored does.
+Error InUsersTerms(const Error& error, const TableLayout& layout) {
+  std::string message = error.what();
+  message.resize(std::min(message.size(), message.find("\n\nLINE ")));
+  const std::vector<std::string> names = NumberedNames(layout.columns.size());
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string ending = " when casting from source column " + names[i];
+    if (!message.ends_with(ending)) continue;
+    message.resize(message.size() - ending.size());
+    return Error(ErrorKind::kData, fmt::format("column '{}': {}", layout.columns[i].name, message))
+        .WithHint(
+            "a lake's integers have up to 38 digits; cast it to DOUBLE or VARCHAR in the query");
+  }
+  return Error(error.kind(), message).WithHint(error.hint());
+}
+
+}  // namespace
+
+PartitionValues ValuesOf(const TableLayout& layout, const PartitionValues& partition,
+                         std::span<const size_t> columns) {
+  const std::vector<size_t>& keys = layout.partition_keys;
+  PartitionValues values;
+  for (const size_t column : columns) {
+    values.push_back(partition.at(std::ranges::find(keys, column) - keys.begin()));
+  }
+  return values;
+}
+
+StoredRows::StoredRows(SqlSession& session, Stage& stage, const TableLayout& layout,
+                       std::vector<std::string> types, std::vector<DataFile> files)
+    : session_(session),
+      stage_(stage),
+      format_(layout, {}),
+      types_(std::move(types)),
+      files_(std::move(files)) {}
+
+std::vector<DataFile> StoredRows::FilesOf(std::span<const size_t> columns,
+                                          const std::set<PartitionValues>& values) const {
+  std::vector<DataFile> some;
+  for (const DataFile& file : files_) {
+    if (values.contains(ValuesOf(layout(), file.partition, columns))) some.push_back(file);
+  }
+  return some;
+}
+
+std::string StoredRows::Scan(std::span<const DataFile> some) const {
+  return fmt::format("FROM ({}) AS stored({})",
+                     ScanSql(session_, stage_.data_folder, layout(), some, true),
+                     Join(NumberedNames(types_.size()), ", "));
+}
+
+EditedFile& StoredRows::EditsOf(const DataFile& file) {
+  return edited_.try_emplace(file.path, EditedFile{.file = file}).first->second;
+}
+
+int64_t StoredRows::Remove(std::span<const DataFile> some, const std::string& query) {
+  std::vector<std::vector<bool>> leaving(some.size());
+  int64_t count = 0;
+  QueryResult result = session_.Query(query);
+  while (const ArrowOwner<ArrowArray> batch = result.Next()) {
+    const auto value = [&](int column, int64_t row) {
+      const ArrowArray& array = *batch->children[column];
+      return LoadValue<int64_t>(array.buffers[1], array.offset + row);
+    };
+    for (int64_t i = 0; i < batch->length; ++i) {
+      std::vector<bool>& rows = leaving.at(value(0, i));
+      rows.resize(some[value(0, i)].rows);
+      rows.at(value(1, i)) = true;
+    }
+    count += batch->length;
+  }
+  for (size_t i = 0; i < some.size(); ++i) {
+    if (leaving[i].empty()) continue;
+    EditedFile& edited = EditsOf(some[i]);
+    for (int64_t row = 0; row < some[i].rows; ++row) {
+      if (leaving[i][row]) edited.Edit(row, std::nullopt);
+    }
+  }
+  return count;
+}
+
+void StoredRows::RemoveFiles(std::span<const DataFile> some) {
+  for (const DataFile& file : some) EditsOf(file) = Emptied(file);
+}
+
+void StoredRows::Add(const std::string& query) { AddStored(AsStored(query, types_)); }
+
+void StoredRows::AddStored(const std::string& query) try {
+  AnswerReader answer(session_, query, layout().columns);
+  std::shared_ptr<arrow::RecordBatch> first = answer.Next();
+  if (!first) return;
+  // How many batches will come is not known, so threads take one for each of many slices, and the
+  // last slice takes the rest.
+  const size_t slices = answer.ended() ? 1 : 2048;
+  std::mutex mutex;
+  const auto next = [&] {
+    const std::scoped_lock lock(mutex);
+    return first ? std::exchange(first, nullptr) : answer.Next();
+  };
+  PartitionFolders folders(layout(), files_);
+  folders.Adopt(written_);
+  const auto read = [&](size_t slice, int /*worker*/, const RowSink& sink) {
+    while (const auto batch = next()) {
+      sink({.values = batch, .positions = std::vector<Position>(batch->num_rows())});
+      if (slice + 1 < slices) break;
+    }
+  };
+  std::ranges::move(WriteFiles(stage_, format_, folders, "", slices, read),
+                    std::back_inserter(written_));
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::kQuery) throw;
+  throw InUsersTerms(error, layout());
+}
+
+void StoredRows::ReplaceAll(const std::string& query) {
+  Add(query);
+  std::map<std::pair<PartitionValues, std::string>, size_t> twins;
+  for (size_t i = 0; i < written_.size(); ++i) twins[{written_[i].partition, written_[i].hash}] = i;
+  for (const DataFile& file : files_) {
+    const auto twin = twins.extract({file.partition, file.hash});
+    if (twin && IsSound(stage_.PathOf(file.path), file)) {
+      written_[twin.mapped()].rows = 0;
+    } else {
+      RemoveFiles({&file, 1});
+    }
+  }
+  std::erase_if(written_, [](const DataFile& file) { return file.rows == 0; });
+}
+
+void StoredRows::Apply() {
+  std::vector<EditedFile> all;
+  all.reserve(files_.size() + written_.size());
+  for (DataFile& file : files_) {
+    auto edited = edited_.extract(file.path);
+    all.push_back(edited ? std::move(edited.mapped()) : EditedFile{.file = std::move(file)});
+    rows_removed_ += all.back().RemovedRows();
+  }
+  for (DataFile& file : std::exchange(written_, {})) {
+    rows_added_ += file.rows;
+    all.push_back({.file = std::move(file)});
+  }
+  files_ = RewriteFiles(stage_, format_, std::move(all), Merging::kNearby);
+}
+
+}  // namespace tarn
