@@ -25,6 +25,7 @@ class Run:
     seconds: float
     memory: int  # The peak resident size in bytes, or 0 if it was not watched.
     output: str
+    processor_seconds: float = 0  # Likewise.
 
 
 def run(command: Command) -> Run:
@@ -39,9 +40,10 @@ def run(command: Command) -> Run:
 
 def run_watched(command: Command) -> Run:
     """Also reads peak memory, which adds about a millisecond."""
-    with tempfile.NamedTemporaryFile("r") as kilobytes:
-        result = run([GNU_TIME, "--format=%M", f"--output={kilobytes.name}", *command])
-        return replace(result, memory=int(kilobytes.read()) * 1024)
+    with tempfile.NamedTemporaryFile("r") as figures:
+        result = run([GNU_TIME, "--format=%M %U %S", f"--output={figures.name}", *command])
+        kilobytes, user, system = map(float, figures.read().split())
+        return replace(result, memory=int(kilobytes) * 1024, processor_seconds=user + system)
 
 
 def run_writer(command: Command) -> Run:
@@ -53,7 +55,8 @@ def run_writer(command: Command) -> Run:
 def typical(runs: Sequence[Run]) -> Run:
     """The median time, the highest memory and the last output."""
     seconds = statistics.median(each.seconds for each in runs)
-    return Run(seconds, max(each.memory for each in runs), runs[-1].output)
+    busy = statistics.median(each.processor_seconds for each in runs)
+    return Run(seconds, max(each.memory for each in runs), runs[-1].output, busy)
 
 
 def race[Name](commands: dict[Name, Command], rounds: int) -> dict[Name, Run]:

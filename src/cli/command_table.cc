@@ -129,6 +129,31 @@ CommandSpec ViewCommand() {
        {"full", kFlag, kCommandLine, "", "Run the whole query again"}}};
 }
 
+CommandSpec LoadCommand() {
+  return {"load", "[TABLE|SQL]", "Write a table or a query's rows into a database, all or nothing",
+      "The target is postgresql://user@host/database, likewise mysql:// or mssql://, or the path of a\n"
+      ".sqlite, .db or .duckdb file. A missing table is created. A query needs no lake to read files.\n"
+      "Without --to it runs the block [loads.TABLE] of tarn.toml, or all of them.",
+      "tarn load videos --to postgresql://me@db/site --mode truncate\n"
+      "tarn load \"FROM 'exports/**/*.parquet' WHERE year = 2026\" --to postgresql://me@db/dw --table sales.orders\n"
+      "tarn load -f daily.sql --to site.db --table daily --mode upsert --key channel_id,day\n"
+      "tarn load videos --to postgresql://me@db/site --dry-run",
+      {{"from", kValue, kFile, "SQL", "The table, view, files or query to load", IsNotEmpty},
+       {"file", kValue, kBoth, "FILE", "Read the SQL from a file", IsNotEmpty, "-f"},
+       {"to", kValue, kBoth, "URL", "The database to write", IsNotEmpty},
+       {"table", kValue, kBoth, "[SCHEMA.]NAME", "The table to write; default the name in the lake", IsNotEmpty},
+       {"mode", kValue, kBoth, "append|truncate|replace|upsert", "Add rows (default), swap the rows, swap the table, or update by key"},
+       {"key", kList, kBoth, "A,B", "What an upsert goes by, and a new table's primary key", IsNotEmpty},
+       {"map", kValue, kBoth, "name|position|common", "How columns are paired; common leaves out those without a match"},
+       {"streams", kValue, kBoth, "N", "Use at most this many connections for rows; default one per thread, up to 8", IsThreads},
+       {"no_create", kFlag, kBoth, "", "Refuse a missing table"},
+       {"database", kValue, kBoth, "FILE", "Let the query read the tables of a DuckDB file", IsNotEmpty},
+       {"password_env", kValue, kBoth, "NAME", "The environment variable that holds the target's password", IsNotEmpty},
+       {"password_file", kValue, kBoth, "PATH", "The file whose first line is the target's password", IsNotEmpty},
+       {"every", kValue, kFile, "DURATION", "How often the load is meant to be run", IsDuration},
+       {"dry_run", kFlag, kCommandLine, "", "Show the columns' mapping and the SQL, and change nothing"}}};
+}
+
 CommandSpec ServeCommand() {
   return {"serve", "", "Run the schedule, and answer queries over HTTP and PostgreSQL's protocol",
       "It runs each block of tarn.toml on its `every`, follows streams, and shows a web page.\n"
@@ -151,6 +176,7 @@ std::vector<CommandSpec> AllCommands() {
       SyncCommand(),
       QueryCommand(),
       ViewCommand(),
+      LoadCommand(),
       ServeCommand(),
       {"status", "[TABLE]", "Show each table's size, age and last error",
        "With --check, a table is a problem if its last sync failed, if it is paused, or if it is older\n"

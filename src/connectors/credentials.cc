@@ -52,6 +52,13 @@ std::string FromFile(const std::string& path, Keyring& keyring) {
   }
 }
 
+void AddSecrets(Url& url, const PasswordPlace& place, Keyring& keyring) {
+  url.secrets = keyring.by_address[url.ToText()];
+  if (url.Password() || place.empty()) return;
+  url.secrets["password"] =
+      place.file.empty() ? FromVariable(place.variable) : FromFile(place.file, keyring);
+}
+
 }  // namespace
 
 void KeepSecrets(const Url& url) {
@@ -69,11 +76,13 @@ void PreferPasswordPlace(PasswordPlace place) {
 void AddSecrets(Url& url, const PasswordPlace& remembered) {
   Keyring& keyring = TheKeyring();
   const std::scoped_lock lock(keyring.mutex);
-  url.secrets = keyring.by_address[url.ToText()];
-  const PasswordPlace& place = keyring.preferred.empty() ? remembered : keyring.preferred;
-  if (url.Password() || place.empty()) return;
-  url.secrets["password"] =
-      place.file.empty() ? FromVariable(place.variable) : FromFile(place.file, keyring);
+  AddSecrets(url, keyring.preferred.empty() ? remembered : keyring.preferred, keyring);
+}
+
+void AddTargetSecrets(Url& url, const PasswordPlace& place) {
+  Keyring& keyring = TheKeyring();
+  const std::scoped_lock lock(keyring.mutex);
+  AddSecrets(url, place, keyring);
 }
 
 }  // namespace tarn

@@ -26,5 +26,7 @@ void PreferPasswordPlace(PasswordPlace place);
 // Gives `url` the secrets kept for it, and failing a password among them, that of its place.
 // With neither, the system's own library looks in its usual places. Throws kSource.
 void AddSecrets(Url& url, const PasswordPlace& remembered);
+// The same for a target, which must not be sent a password that was meant for the sources.
+void AddTargetSecrets(Url& url, const PasswordPlace& place);
 
 }  // namespace tarn

@@ -59,8 +59,8 @@ enum class LengthUnit : uint8_t { kCharacters, kBytes, kUtf16Units };
 // How a target wants a column's values, and which of them it holds unchanged. Any other value is
 // refused, with its row. The limits of a list apply to its elements.
 struct ValueForm {
-  // Values arrive as ArrowType(type). Every value has a form as kText, and as kJson; for a nested
-  // one both are JSON. Of the nested types only kList may be asked for.
+  // Values arrive as ArrowType(type). Any value can be had as kText or as kJson, where text counts
+  // as a document and a nested value is JSON. Of the nested types only kList may be asked for.
   DataType type;
   // Instead they arrive unchecked, as DuckDB exports them with `arrow_lossless_conversion`.
   bool as_is = false;
@@ -84,6 +84,7 @@ struct LoadedColumn {
   QueryColumn source;
   TargetColumn target;
   ValueForm form;
+  size_t field = 0;  // The place of `source` among the query's columns.
 };
 
 struct LoadPlan {

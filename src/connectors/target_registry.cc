@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "connectors/postgres/postgres_target.h"
 #include "connectors/url.h"
 
 namespace tarn {
@@ -27,7 +28,7 @@ struct FileKind {
 
 // NOLINTBEGIN(modernize-use-designated-initializers): rows of tables.
 const std::vector<ServerKind> kServers = {
-
+    {{"postgresql", "postgres"}, postgres::OpenTarget},
 };
 
 const std::vector<FileKind> kFiles = {
@@ -78,7 +79,7 @@ std::unique_ptr<LoadTarget> OpenTarget(const std::string& address, const Resourc
                                        const PasswordPlace& password) {
   if (SchemeOf(address).empty()) return FileOf(address).open(address, resources);
   Url url = Url::Parse(address);
-  AddSecrets(url, password);
+  AddTargetSecrets(url, password);
   return ServerOf(url.scheme).open(url, resources);
 }
 

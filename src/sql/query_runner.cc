@@ -115,11 +115,7 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
       inputs = Admit(statement.Sql());
       wrote = Execute(statement, style, keep) || wrote;
     } catch (const Error& error) {
-      const bool only_lake = options_.database.empty() && options_.borrowed.sources().empty();
-      if (const auto table = MissingTable(error.what()); table && only_lake) {
-        RefuseUnknownTable(*table);
-      }
-      throw WithAdvice(error, lake_);
+      ThrowAdvised(error);
     }
   }
   if (!wrote && style.format >= Format::kParquet) {
@@ -127,6 +123,36 @@ void QueryRunner::Run(const std::string& script, const Parameters& parameters,
   }
   if (!wrote && style.format == Format::kJson) sink("[]\n");
   if (cached && inputs) cached->Store(*catalog_, erase_count, *inputs, answer);
+}
+
+void QueryRunner::Lend(const std::string& script,
+                       const std::function<void(const LentQuery&)>& use) {
+  std::vector<std::string> statements = SplitStatements(script);
+  const std::string query = std::move(statements.back());
+  statements.pop_back();
+  if (!statements.empty()) Run(Join(statements, "\n;"), {}, {}, [](std::string_view) {});
+  catalog_ = Catalog::OpenIfPresent(lake_);
+  const auto pin = catalog_ ? std::optional(catalog_->Pin(options_.snapshot)) : std::nullopt;
+  if (pin) views_.Use(*catalog_, snapshot_ = pin->snapshot);
+  Start(query);
+  try {
+    views_.ReleaseClock(*session_);
+    const LentQuery lent = {
+        .session = *session_, .sql = query, .catalog = catalog_.get(), .inputs = Admit(query)};
+    // The borrower's process may live on, so the session is to be closed.
+    pristine_ = false;
+    SpoolPipes(query);
+    use(lent);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kQuery) throw;
+    ThrowAdvised(error);
+  }
+}
+
+void QueryRunner::ThrowAdvised(const Error& error) const {
+  const bool only_lake = options_.database.empty() && options_.borrowed.sources().empty();
+  if (const auto table = MissingTable(error.what()); table && only_lake) RefuseUnknownTable(*table);
+  throw WithAdvice(error, lake_);
 }
 
 void QueryRunner::Start(const std::string& script) {

@@ -33,6 +33,14 @@ struct QueryOptions {
   std::function<std::unique_ptr<SqlSession>()> make_guest;
 };
 
+// A query whose tables are bound, for a caller that reads its rows itself.
+struct LentQuery {
+  SqlSession& session;
+  std::string sql;
+  const Catalog* catalog;                           // Null without a lake.
+  std::optional<std::vector<TableVersion>> inputs;  // If these alone decide its rows.
+};
+
 // Answers scripts, one after another, in one DuckDB session. It starts that only when the cache
 // has no answer. Not thread-safe.
 class QueryRunner {
@@ -54,7 +62,12 @@ class QueryRunner {
   void Run(const std::string& script, const Parameters& parameters, const ResultStyle& style,
            const ByteSink& sink);
 
+  // Runs the statements before the last, and hands that one to `use`, during which the snapshot
+  // stays pinned. Only the destructor may follow. REQUIRES: the last statement is a query.
+  void Lend(const std::string& script, const std::function<void(const LentQuery&)>& use);
+
  private:
+  [[noreturn]] void ThrowAdvised(const Error& error) const;
   std::optional<CachedAnswer> PlaceInCache(const std::vector<BoundStatement>& statements,
                                            const ResultStyle& style) const;
   void Start(const std::string& script);

@@ -80,7 +80,9 @@ def test_the_reference_file(tarn):
 
 
 def test_every_command_and_option_is_documented(tarn):
-    pages = "".join((ROOT / "docs" / page).read_text() for page in ("reference.md", "query.md"))
+    pages = "".join(
+        (ROOT / "docs" / page).read_text() for page in ("reference.md", "query.md", "load.md")
+    )
     commands = re.findall(r"^  ([a-z]+)  ", tarn.run("--help").out, re.M)
     assert "sync" in commands
     for command in commands:

@@ -12,6 +12,7 @@ constexpr auto kHandlers = std::to_array<CommandHandler>({
     {.command = "sync", .run = RunSync},
     {.command = "view", .run = RunView},
     {.command = "verify", .run = RunVerify},
+    {.command = "load", .run = RunLoad},
     {.command = "restore", .run = RunRestore},
     {.command = "compact", .run = RunCompact},
     {.command = "drop", .run = RunDrop},

@@ -1,0 +1,80 @@
+#include "catalog/load_record.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/file_system.h"
+#include "base/text.h"
+
+namespace tarn {
+namespace {
+
+// Each field ends in a NUL. The lake's tables come last.
+constexpr size_t kFixedFields = 8;
+
+std::string FolderOf(const LakePaths& lake) { return lake.Internal() + "/loads"; }
+
+std::string PathOf(const LakePaths& lake, std::string_view name, std::string_view ending) {
+  return fmt::format("{}/{}.{}", FolderOf(lake), TableFolder(Lowercase(name)), ending);
+}
+
+std::optional<int64_t> NumberIn(std::string_view text) {
+  int64_t number = 0;
+  const bool read = std::from_chars(text.begin(), text.end(), number).ec == std::errc();
+  return read ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+LoadRecord LoadRecord::Read(const LakePaths& lake, std::string_view name) {
+  const std::string bytes = ReadFileIfPresent(PathOf(lake, name, "record")).value_or("");
+  std::vector<std::string> fields;
+  for (const auto field : std::views::split(bytes, '\0'))
+    fields.emplace_back(field.begin(), field.end());
+  if (fields.size() <= kFixedFields) return {};
+  return {.input = fields[0],
+          .to = fields[1],
+          .table = fields[2],
+          .lake_tables = {fields.begin() + kFixedFields, fields.end() - 1},
+          .rows = NumberIn(fields[3]).value_or(0),
+          .loaded_at = NumberIn(fields[4]),
+          .checked_at = NumberIn(fields[5]),
+          .failed_at = NumberIn(fields[6]),
+          .error = fields[7]};
+}
+
+void LoadRecord::Write(const LakePaths& lake, std::string_view name) const {
+  const auto text = [](std::optional<int64_t> number) {
+    return number ? std::to_string(*number) : "";
+  };
+  std::vector<std::string> fields = {
+      input, to, table, text(rows), text(loaded_at), text(checked_at), text(failed_at), error};
+  fields.insert(fields.end(), lake_tables.begin(), lake_tables.end());
+  std::string bytes;
+  for (std::string& field : fields) {
+    std::ranges::replace(field, '\0', ' ');
+    bytes += field + '\0';
+  }
+  FileSystem file_system;
+  const std::string draft = PathOf(lake, name, "draft");
+  file_system.RemoveFile(draft);
+  file_system.Write(draft, 0, bytes);
+  file_system.Seal({draft});
+  file_system.Rename(draft, PathOf(lake, name, "record"));
+  file_system.SyncFolders({FolderOf(lake), lake.Internal()});
+}
+
+File LoadRecord::Lock(const LakePaths& lake, std::string_view name) {
+  FileSystem().MakeFolders(FolderOf(lake));
+  File lock = File::Open(PathOf(lake, name, "lock"), O_RDWR | O_CREAT);
+  if (lock.TryLockExclusive(0, 1)) return lock;
+  throw Error(ErrorKind::kBusy, fmt::format("another run holds load '{}'", name))
+      .WithHint("try again when it has finished");
+}
+
+}  // namespace tarn

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "catalog/lake_paths.h"
+
+namespace tarn {
+
+// How the runs of one [loads] block have gone. It is a small file beside the catalog, as a load
+// needs none of that. Names ignore case.
+struct LoadRecord {
+  // Of the last run that loaded.
+  std::string input;  // Empty if the next run must load again.
+  std::string to;     // Without a password.
+  std::string table;
+  std::vector<std::string> lake_tables;
+  int64_t rows = 0;
+  std::optional<int64_t> loaded_at;
+
+  std::optional<int64_t> checked_at;  // When a run last loaded, or found nothing new.
+  std::optional<int64_t> failed_at;   // Set while the latest run is one that failed.
+  std::string error;
+
+  // Empty if there is none.
+  static LoadRecord Read(const LakePaths& lake, std::string_view name);
+  // Replaces it in one step, durably. REQUIRES: the caller holds the lock.
+  void Write(const LakePaths& lake, std::string_view name) const;
+  // Throws kBusy if another run has it.
+  static File Lock(const LakePaths& lake, std::string_view name);
+};
+
+}  // namespace tarn

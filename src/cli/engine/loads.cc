@@ -1,0 +1,201 @@
+#include "cli/engine/loads.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/calendar.h"
+#include "base/interrupt.h"
+#include "base/terminal_text.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "catalog/load_record.h"
+#include "cli/option_values.h"
+#include "cli/query/commands.h"
+#include "cli/text_table.h"
+#include "connectors/target_registry.h"
+
+namespace tarn {
+namespace {
+
+// In the order of LoadMode and of ColumnMatch.
+constexpr auto kModes =
+    std::to_array<std::string_view>({"append", "truncate", "replace", "upsert"});
+constexpr auto kMatches = std::to_array<std::string_view>({"name", "position", "common"});
+
+std::string_view NameOf(LoadMode mode) { return kModes.at(static_cast<size_t>(mode)); }
+
+LoadRequest BlockRequest(const Invocation& invocation, const Block& block) {
+  if (block.unusable) throw Error(*block.unusable);
+  const auto require = [&](bool is_there, std::string_view key, std::string hint) {
+    if (is_there) return;
+    throw Error(ErrorKind::kUsage,
+                fmt::format("{}: load '{}' needs {}", block.where, block.name, key))
+        .WithHint(std::move(hint));
+  };
+  Options options = block.options;
+  require(options.Has("from") != options.Has("file"), "either `from` or `file`",
+          "give a table or a query as `from`, or the path of a query as `file`");
+  require(options.Has("to"), "`to`", "give the database's URL or path");
+  require(
+      options.Has("mode"), "a `mode`",
+      "it runs again whenever its input changes, so choose: truncate, replace, upsert or append");
+  if (invocation.command == "load") {
+    options.Override(invocation.options);
+    for (const char* name : {"password_file", "database"}) {
+      if (const auto path = invocation.options.Value(name)) options.Add(name, AbsolutePath(*path));
+    }
+  }
+  LoadRequest request = LoadRequestOf(options, invocation.config.folder);
+  request.folder = invocation.config.folder;
+  request.table_for_query = QuoteName(block.name);
+  request.dry_run = invocation.options.Flag("dry_run");
+  return request;
+}
+
+std::string PlanText(const LoadRun& run) {
+  const LoadPlan& plan = run.report.plan;
+  TextTable grid = {"query's column", "type", "table's column", "type"};
+  for (const LoadedColumn& column : plan.columns) {
+    grid.AddRow(
+        {column.source.name, column.source.sql_type, column.target.name, column.target.declared});
+  }
+  std::string text =
+      Printable(fmt::format("would {} {} at {}", plan.missing ? "create" : NameOf(plan.mode),
+                            Label(plan.table.name), ShortPath(run.request.to))) +
+      "\n\n" + grid.Render() + "\n";
+  for (const std::string& statement : run.report.statements) text += Printable(statement) + ";\n";
+  return text;
+}
+
+Json ToJson(const LoadRun& run) {
+  const LoadReport& report = run.report;
+  std::vector<Json> columns;
+  for (const LoadedColumn& column : report.plan.columns) {
+    columns.push_back(Json::Object({{"from", column.source.name},
+                                    {"from_type", column.source.sql_type},
+                                    {"to", column.target.name},
+                                    {"to_type", column.target.declared}}));
+  }
+  Json entry = Json::Object({{"to", run.request.to},
+                             {"table", Label(report.plan.table.name)},
+                             {"mode", NameOf(run.request.mode)},
+                             {"unchanged", report.unchanged},
+                             {"created", report.plan.missing},
+                             {"rows", report.rows},
+                             {"streams", report.streams},
+                             {"seconds", report.seconds},
+                             {"columns", columns},
+                             {"notes", report.notes},
+                             {"dry_run", run.request.dry_run}});
+  return run.request.dry_run ? entry.Add("statements", report.statements) : entry;
+}
+
+}  // namespace
+
+LoadRequest LoadRequestOf(const Options& options, const std::string& folder) {
+  const auto path = [&](std::string_view name) {
+    const std::string stated = options.Value(name).value_or("");
+    return stated.empty() || stated == "-" || stated[0] == '/' ? stated : JoinPath(folder, stated);
+  };
+  const auto choice = [&](std::string_view name, const auto& words) {
+    return std::ranges::find(words, options.Value(name).value_or(std::string(words[0]))) -
+           words.begin();
+  };
+  LoadRequest request = {
+      .from = options.Has("file") ? ReadScript(path("file")) : *options.Value("from"),
+      .database = path("database"),
+      .to = CanonicalTarget(*options.Value("to"), folder),
+      .password = {.variable = options.Value("password_env").value_or(""),
+                   .file = path("password_file")},
+      .table = options.Value("table").value_or(""),
+      .mode = static_cast<LoadMode>(choice("mode", kModes)),
+      .match = static_cast<ColumnMatch>(choice("map", kMatches)),
+      .may_create = !options.Flag("no_create"),
+      .dry_run = options.Flag("dry_run")};
+  for (const std::string& name : SplitList(Join(options.Values("key"), ","))) {
+    request.key.push_back(Unquote(name));
+  }
+  if (const auto streams = options.Value("streams")) request.streams = ParseThreads(*streams);
+  return request;
+}
+
+LoadRun RunLoadBlock(const Invocation& invocation, const Block& block, LoadWhen when,
+                     Progress& progress) {
+  const bool dry_run = invocation.options.Flag("dry_run");
+  const auto lock =
+      dry_run ? std::nullopt : std::optional(LoadRecord::Lock(invocation.lake, block.name));
+  LoadRecord record = LoadRecord::Read(invocation.lake, block.name);
+  LoadRun run;
+  try {
+    run.request = BlockRequest(invocation, block);
+    run.request.loaded_input = when == LoadWhen::kChanged && !record.failed_at ? record.input : "";
+    run.report = Load(run.request, invocation.lake, invocation.resources, progress);
+  } catch (const Error& error) {
+    if (dry_run || error.kind() == ErrorKind::kInterrupted) throw;
+    record.failed_at = Now();
+    record.error = error.what();
+    record.Write(invocation.lake, block.name);
+    throw;
+  }
+  if (dry_run) return run;
+  if (!run.report.unchanged) {
+    record = {.input = run.report.input,
+              .to = run.request.to,
+              .table = Label(run.report.plan.table.name),
+              .lake_tables = run.report.lake_tables,
+              .rows = run.report.rows,
+              .loaded_at = Now()};
+  }
+  record.checked_at = Now();
+  record.Write(invocation.lake, block.name);
+  return run;
+}
+
+std::vector<Json> RunLoadBlocks(Job& job, const Invocation& invocation,
+                                const std::vector<Block>& blocks, LoadWhen when) {
+  std::vector<Json> entries;
+  for (const Block& block : blocks) {
+    ThrowIfInterrupted();
+    try {
+      const LoadRun run = RunLoadBlock(invocation, block, when, job.lake().progress());
+      entries.push_back(ReportLoad(job, invocation, run, block.name + ": ")
+                            .Add("load", block.name)
+                            .Add("error", nullptr));
+      job.CountSuccess();
+    } catch (Error& error) {
+      if (error.kind() == ErrorKind::kInterrupted) throw;
+      entries.push_back(Json::Object({{"load", block.name}, {"error", error}}));
+      const std::string label = fmt::format("load '{}'", block.name);
+      if (std::string_view(error.what()).find(label) == std::string_view::npos)
+        error.AddContext(label);
+      job.CountFailure("", error);
+    }
+  }
+  return entries;
+}
+
+Json ReportLoad(Job& job, const Invocation& invocation, const LoadRun& run,
+                const std::string& prefix) {
+  if (!run.request.dry_run || run.report.unchanged) {
+    job.Say(prefix + Headline(run));
+  } else if (!invocation.json) {
+    job.Show(Printable(prefix) + PlanText(run));
+  }
+  job.SayNotes(run.report.notes);
+  return ToJson(run);
+}
+
+std::string Headline(const LoadRun& run) {
+  const LoadReport& report = run.report;
+  if (report.unchanged) return "nothing new to load";
+  return fmt::format("loaded {} into {}{} at {} ({}, {}{})", FormatCount(report.rows, "row"),
+                     report.plan.missing ? "the newly created table " : "",
+                     Label(report.plan.table.name), ShortPath(run.request.to),
+                     NameOf(run.request.mode),
+                     report.streams > 1 ? FormatCount(report.streams, "stream") + ", " : "",
+                     FormatDuration(std::chrono::duration<double>(report.seconds)));
+}
+
+}  // namespace tarn

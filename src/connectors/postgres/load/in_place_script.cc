@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "connectors/postgres/load/script.h"
+
+namespace tarn::postgres {
+namespace {
+
+constexpr int kFirstWithMerge = 150000;
+
+std::string Definitions(const LoadPlan& plan) {
+  std::vector<std::string> columns;
+  for (const LoadedColumn& column : plan.columns) {
+    columns.push_back(QuoteName(column.target.name) + ' ' + column.target.declared);
+  }
+  return Join(columns, ", ");
+}
+
+// TRUNCATE refuses a table that others refer to, and a DELETE would cascade. So their keys are
+// taken off, and checked against the new rows as they are put back.
+void LiftForeignKeys(const Anatomy& anatomy, Script& script, Statements& afterwards) {
+  for (const Anatomy::Constraint& key : anatomy.foreign_keys) {
+    script.lock_first += ", " + key.table;
+    script.prepare.push_back(fmt::format("ALTER TABLE {} DROP CONSTRAINT {}", key.table, key.name));
+    AddConstraint(key, key.table, afterwards);
+    if (key.valid || key.definition.find(" NOT ENFORCED") != std::string::npos) continue;
+    afterwards.push_back(
+        fmt::format("SAVEPOINT tarn; ALTER TABLE {} VALIDATE CONSTRAINT {}; ROLLBACK TO tarn",
+                    key.table, key.name));
+  }
+}
+
+// Building an index is several times as fast as growing one. But triggers may count on it.
+void PutIndexesOff(const Place& place, Script& script, Statements& afterwards) {
+  const Anatomy& anatomy = *place.anatomy;
+  if (!anatomy.owned || anatomy.runs_triggers) return;
+  for (const Anatomy::Index& index : anatomy.indexes) {
+    if (index.referenced) continue;
+    script.prepare.push_back(
+        index.constraint.empty()
+            ? fmt::format("DROP INDEX {}.{}", place.schema, index.name)
+            : fmt::format("ALTER TABLE {} DROP CONSTRAINT {}", place.Table(), index.name));
+    afterwards.push_back(CreateIndex(index, index.name, place.Table()));
+    RestoreIndex(index, place, afterwards);
+  }
+}
+
+// A row that would not change is left alone, which spares its indexes and the log.
+std::string Upsert(const LoadPlan& plan, const Place& place, const std::string& stage) {
+  const bool merges = place.server_version >= kFirstWithMerge;
+  const std::string incoming = merges ? "s." : "excluded.";
+  std::vector<std::string> key, matches, assignments, olds, news;
+  for (size_t i = 0; i < plan.columns.size(); ++i) {
+    const std::string name = QuoteName(plan.columns[i].target.name);
+    if (std::ranges::count(plan.key, i) > 0) {
+      key.push_back(name);
+      matches.push_back(fmt::format("t.{0} = s.{0}", name));
+    } else {
+      assignments.push_back(fmt::format("{0} = {1}{0}", name, incoming));
+      olds.push_back("t." + name);
+      news.push_back(incoming + name);
+    }
+  }
+  // This operator compares bytes, so it serves every type, and tells 1.0 from 1.00.
+  const std::string differs =
+      fmt::format("ROW({})::record *<> ROW({})::record", Join(olds, ", "), Join(news, ", "));
+  const std::string update = "UPDATE SET " + Join(assignments, ", ");
+  if (!merges) {
+    return fmt::format("{} ON CONFLICT ({}) DO {}", InsertFrom(plan, place, stage), Join(key, ", "),
+                       assignments.empty() ? "NOTHING" : update + " WHERE " + differs);
+  }
+  return fmt::format(
+      "MERGE INTO {}{} t USING {} s ON {}{} WHEN NOT MATCHED THEN INSERT ({}) OVERRIDING SYSTEM "
+      "VALUE VALUES ({})",
+      place.anatomy->partitioned ? "" : "ONLY ", place.Table(), stage, Join(matches, " AND "),
+      assignments.empty() ? "" : fmt::format(" WHEN MATCHED AND {} THEN {}", differs, update),
+      ColumnList(plan), ColumnList(plan, "s."));
+}
+
+}  // namespace
+
+Script InPlaceScript(const LoadPlan& plan, const Place& place) {
+  Script script = {.copy_into = place.Table()};
+  if (!place.anatomy) {
+    script.prepare = {fmt::format("CREATE TABLE {} ({})", place.Table(), Definitions(plan))};
+    script.may_freeze = true;
+    if (!plan.table.primary_key.empty()) script.finish = {AddPrimaryKey(plan, place)};
+    return script;
+  }
+  const Anatomy& anatomy = *place.anatomy;
+  Statements afterwards;
+  if (plan.mode == LoadMode::kTruncate || plan.mode == LoadMode::kReplace) {
+    // Tables that inherit from it keep their rows.
+    const std::string only = (anatomy.partitioned ? "" : "ONLY ") + place.Table();
+    script.lock_first = only;
+    PutIndexesOff(place, script, afterwards);
+    LiftForeignKeys(anatomy, script, afterwards);
+    script.prepare.push_back("TRUNCATE " + only);
+    script.may_freeze = !anatomy.partitioned;
+  }
+  // COPY knows no policies.
+  if (plan.mode == LoadMode::kUpsert || anatomy.applies_policies) {
+    const std::string stage = script.copy_into = "pg_temp." + place.twin;
+    script.prepare.push_back(
+        fmt::format("CREATE TEMPORARY TABLE {} ({}) ON COMMIT DROP", stage, Definitions(plan)));
+    script.may_freeze = false;
+    if (plan.mode == LoadMode::kUpsert) {
+      std::vector<std::string> key;
+      for (const size_t i : plan.key) key.push_back(QuoteName(plan.columns[i].target.name));
+      script.finish = {fmt::format("ANALYZE {} ({})", stage, Join(key, ", ")),
+                       Upsert(plan, place, stage)};
+    } else {
+      script.finish = {InsertFrom(plan, place, stage)};
+    }
+  }
+  // A table with checks still to come cannot be altered.
+  if (!afterwards.empty()) script.finish.emplace_back("SET CONSTRAINTS ALL IMMEDIATE");
+  script.finish.insert(script.finish.end(), afterwards.begin(), afterwards.end());
+  return script;
+}
+
+}  // namespace tarn::postgres

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "base/resources.h"
+#include "connectors/target.h"
+#include "connectors/url.h"
+
+namespace tarn::postgres {
+
+// Loads by COPY, also through a pooler in transaction mode. docs/load.md describes its routes.
+std::unique_ptr<LoadTarget> OpenTarget(const Url& url, const Resources& resources);
+
+}  // namespace tarn::postgres

@@ -1,0 +1,1 @@
+tarn_library(load tarn_connectors tarn_sql)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connectors/target.h"
+#include "sql/session.h"
+
+namespace tarn {
+
+// The columns that `query` gives. It is planned, but not run.
+std::vector<QueryColumn> DescribeQuery(SqlSession& session, const std::string& query);
+
+}  // namespace tarn
