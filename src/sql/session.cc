@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <span>
 
 #include "base/error.h"
 #include "base/file_system.h"
 #include "base/shared_library.h"
 #include "base/text.h"
+#include "sql/arrow_schema.h"
 #include "sql/spill_folder.h"
 #include "sql/value_printer.h"
 #include "sql/watchdog.h"
@@ -52,6 +54,19 @@ struct Handle : Struct {
   }
 };
 using Statement = Handle<AdbcStatement, &AdbcDriver::StatementRelease>;
+
+// Under ExactResults, DuckDB 1.5.1 says that a boolean within a list or struct takes a byte, but
+// writes a bit. The root owns the texts, so they can be replaced.
+void CorrectNestedBooleans(const ArrowSchema& parent) {
+  for (ArrowSchema* child : std::span(parent.children, parent.n_children)) {
+    CorrectNestedBooleans(*child);
+    for (const auto& [key, value] : SchemaMetadata(*child)) {
+      if (value != "arrow.bool8") continue;
+      child->format = "b";
+      child->metadata = nullptr;
+    }
+  }
+}
 
 // What a session shares with its guests.
 struct Database {
@@ -114,6 +129,9 @@ struct SqlSession::Engine {
 ArrowOwner<ArrowSchema> QueryResult::Schema() {
   ArrowOwner<ArrowSchema> schema;
   Check(stream_->get_schema(stream(), schema.get()));
+  for (const ArrowSchema* column : std::span(schema->children, schema->n_children)) {
+    CorrectNestedBooleans(*column);
+  }
   return schema;
 }
 

@@ -50,6 +50,13 @@ def test_no_rows(tarn, name, expected):
     assert tarn.run("query", "--format", name, "SELECT 1 AS n WHERE false").out == expected
 
 
+def test_booleans_within_other_values(tarn):
+    sql = "SELECT [true, false, NULL] AS a, {'b': [range = 1]} AS s, false AS c FROM range(2)"
+    rows = [{"a": [True, False, None], "s": {"b": [n == 1]}, "c": False} for n in range(2)]
+    assert tarn.run("query", "--format", "json", sql).json() == rows
+    assert tarn.arrow(sql).to_pylist() == rows
+
+
 def test_text_survives_json_and_csv(tarn):
     assert [row["v"] for row in json.loads(awkward(tarn, "-json"))] == AWKWARD
     lines = awkward(tarn, "--format", "jsonl").splitlines()
