@@ -135,7 +135,11 @@ std::string ScanSql(SqlSession& session, const std::string& folder, const TableL
         with_row_identity ? ", 0::BIGINT AS __tarn_file, 0::BIGINT AS __tarn_row" : "");
   }
   const std::string paths = PathList(session.PlainPath(folder), files);
-  if (!with_row_identity && PathsSpellKeys(layout, files.front())) return HiveScan(layout, paths);
+  // DuckDB 1.5.1 fails on the min() or max() of a Hive key in a lone file.
+  const bool lone_partition = files.size() == 1 && !layout.partition_keys.empty();
+  if (!with_row_identity && !lone_partition && PathsSpellKeys(layout, files.front())) {
+    return HiveScan(layout, paths);
+  }
   return IndexedScan(layout, files, paths, with_row_identity);
 }
 

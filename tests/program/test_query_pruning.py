@@ -5,6 +5,8 @@ import random
 
 import pytest
 
+from harness.samples import synced_events
+
 CONSTANTS = {
     "k": ["'a'", "'B'", "''", "'007'", "'7'", "'é'", "'A' COLLATE nocase", "NULL"],
     "day": [
@@ -111,6 +113,11 @@ def test_only_the_tables_that_a_query_names_are_opened(tarn, db, lake):
     for file in (tarn.lake / ".tarn/data/word").iterdir():
         file.unlink()
     assert tarn.query("SELECT count(word) FROM t") == [(60,)]
+
+
+def test_the_greatest_key_of_one_file(tarn, db):
+    synced_events(tarn, db)
+    assert tarn.query("SELECT max(k), min(id) FROM events WHERE k = 'k1'") == [("k1", 1)]
 
 
 def test_a_column_may_be_named_like_the_clock(tarn, lake):
