@@ -1,5 +1,6 @@
 #include "serve/query_failure.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -45,6 +46,7 @@ Error ForClient(const Error& error) {
       {"--threads", ""},
   });
   std::string message = error.what();
+  message.resize(std::min(message.find("\n\nStack Trace:"), message.size()));
   for (const auto& [option, words] :
        {std::pair<std::string_view, const char*>("--safe", "the server"),
         {"--arg", "the request"}}) {

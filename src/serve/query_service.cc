@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/memory_ceiling.h"
 #include "base/units.h"
 #include "serve/memory_store.h"
 #include "serve/running_query.h"
@@ -19,6 +20,13 @@ namespace tarn {
 namespace {
 
 constexpr int64_t kSpillPerMemoryByte = 8;
+
+// DuckDB does not count the values that one function call makes, such as those of repeat(). The
+// ceiling is for the whole process, so it leaves room for the jobs and the connections too.
+int64_t CeilingFor(const Resources& resources) {
+  return resources.memory_bytes > 0 ? (3 * resources.memory_bytes) + (int64_t{1} << 30)
+                                    : INT64_MAX / 2;
+}
 
 class WholeAnswer : public Answer {
  public:
@@ -54,7 +62,7 @@ class ComputedAnswer : public Answer {
 };
 
 void CheckSize(const QueryRequest& request, size_t limit) {
-  size_t bytes = request.sql.size();
+  size_t bytes = request.sql.size() - request.own_bytes;
   size_t largest = 0;
   const auto add = [&](const ParameterValue& value) {
     bytes += value.text.size();
@@ -105,7 +113,10 @@ struct QueryService::Shared {
   }
 
   QueryOptions Options(const QueryRequest& request) {
-    return {.use_cache = request.use_cache, .answers = &answers, .safe = true};
+    return {.snapshot = request.snapshot,
+            .use_cache = request.use_cache,
+            .answers = &answers,
+            .safe = true};
   }
 
   void Compute(RunningQuery& query, const QueryRequest& request) {
@@ -116,7 +127,11 @@ struct QueryService::Shared {
       QueryOptions options = Options(request);
       options.make_guest = [&] {
         computed = true;
-        return MakeGuest([&query] { return query.MustStop(); });
+        ceiling.Hold();
+        return MakeGuest([this, &query] {
+          ceiling.Adjust();
+          return query.MustStop();
+        });
       };
       try {
         runner.emplace(lake, std::move(options))
@@ -130,6 +145,7 @@ struct QueryService::Shared {
         throw ForClient(error);
       }
     });
+    if (computed) ceiling.Release();
     if (!succeeded) ++failures;
     if (succeeded && !computed) ++cache_hits;
   }
@@ -145,6 +161,7 @@ struct QueryService::Shared {
   const QueryLimits limits;
   MemoryStore answers{limits.cache_bytes};
   Turns turns{limits.at_once};
+  MemoryCeiling ceiling{CeilingFor(resources)};
   std::atomic<int64_t> queries = 0;
   std::atomic<int64_t> cache_hits = 0;
   std::atomic<int64_t> failures = 0;

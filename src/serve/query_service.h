@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,8 @@ struct QueryRequest {
   bool use_cache = true;
   // Asked now and then by the thread that waits in Answer::Next. True cancels the query.
   std::function<bool()> abandoned;
+  std::optional<int64_t> snapshot;  // One that the caller has pinned. Else the latest.
+  size_t own_bytes = 0;             // Those of `sql` that a port added, which no limit counts.
 };
 
 // The bytes of one answer, computed a little ahead of their reader. Dropping it cancels the query.

@@ -9,6 +9,7 @@
 #include "serve/http/page_routes.h"
 #include "serve/http/query_route.h"
 #include "serve/net/tls.h"
+#include "serve/postgres/postgres_port.h"
 
 namespace tarn {
 namespace {
@@ -41,6 +42,10 @@ struct Server::Parts {
       : reports(std::move(given)),
         tls(LoadTls(options)),
         queries(lake, resources, options.limits),
+        postgres(queries, {.endpoint = options.postgres,
+                           .token = options.token,
+                           .tls = tls ? &*tls : nullptr,
+                           .most_connections = options.most_connections}),
         http({.endpoint = options.http,
               .token = options.token,
               .tls = tls ? &*tls : nullptr,
@@ -65,7 +70,8 @@ struct Server::Parts {
     whole.wait();
     const ServerFigures figures = {.queries = queries.Counts(),
                                    .replies = http.ReplyCounts(),
-                                   .http_connections = http.connections()};
+                                   .http_connections = http.connections(),
+                                   .postgres_connections = postgres.connections()};
     return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
             .body = MetricsText(reports.status(), figures)};
   }
@@ -74,6 +80,7 @@ struct Server::Parts {
   ServerReports reports;
   std::optional<TlsContext> tls;
   QueryService queries;
+  PostgresPort postgres;
   HttpServer http;
 };
 
@@ -84,6 +91,6 @@ Server::Server(const LakePaths& lake, const Resources& resources, const ServerOp
 Server::~Server() = default;
 
 int Server::http_port() const { return parts_->http.port(); }
-int Server::postgres_port() const { return 0; }
+int Server::postgres_port() const { return parts_->postgres.port(); }
 
 }  // namespace tarn

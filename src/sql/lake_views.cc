@@ -22,16 +22,6 @@ constexpr int kMostFormulas = 8;
 // Views that each name the one before twice double the work at every step.
 constexpr int kMostViewUses = 1000;
 
-// `staging.dec23` answers to that and to "staging.dec23". The first part is a schema.
-std::optional<std::pair<std::string, std::string>> SplitAtDot(const std::string& table) {
-  const size_t dot = table.find('.');
-  if (dot == std::string::npos || dot == 0 || dot + 1 == table.size()) return std::nullopt;
-  static const std::set<std::string> kTaken = {"information_schema", "main",   "memory",
-                                               "pg_catalog",         "system", "temp"};
-  if (kTaken.contains(Lowercase(table.substr(0, dot)))) return std::nullopt;
-  return std::pair(table.substr(0, dot), table.substr(dot + 1));
-}
-
 std::vector<std::string> ViewNames(const SqlSession& session, const std::string& table) {
   std::vector<std::string> names = {session.catalog() + ".main." + QuoteName(table)};
   if (const auto parts = SplitAtDot(table)) {
@@ -67,6 +57,15 @@ bool Mentions(const std::set<std::string>& words, const std::string& table) {
 }
 
 }  // namespace
+
+std::optional<std::pair<std::string, std::string>> SplitAtDot(const std::string& table) {
+  const size_t dot = table.find('.');
+  if (dot == std::string::npos || dot == 0 || dot + 1 == table.size()) return std::nullopt;
+  static const std::set<std::string> kTaken = {"information_schema", "main",   "memory",
+                                               "pg_catalog",         "system", "temp"};
+  if (kTaken.contains(Lowercase(table.substr(0, dot)))) return std::nullopt;
+  return std::pair(table.substr(0, dot), table.substr(dot + 1));
+}
 
 void LakeViews::Use(const Catalog& catalog, int64_t snapshot) {
   catalog_ = &catalog;

@@ -13,6 +13,9 @@
 
 namespace tarn {
 
+// `staging.dec23` answers to that and to "staging.dec23". The first part is a schema.
+std::optional<std::pair<std::string, std::string>> SplitAtDot(const std::string& table);
+
 // Shows a session the lake's tables and plain views as views, each only once a statement names it.
 class LakeViews {
  public:

@@ -10,7 +10,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "sql/arrow_schema.h"
-#include "sql/scalar_text.h"
 
 namespace tarn {
 namespace {
@@ -96,6 +95,7 @@ void ValuePrinter::ReadFormat(std::string_view format) {
   width_ = found->prefix.ends_with("w:") ? FormatArgument(format, 0) : found->width;
   large_offsets_ = format == "U" || format == "Z" || format == "+L";
   if (kind_ == Kind::kDecimal) {
+    precision_ = FormatArgument(format, 0);
     scale_ = FormatArgument(format, 1);
     width_ = FormatArgument(format, 2, 128) / 8;
   }
@@ -132,7 +132,6 @@ bool ValuePrinter::IsNull(const ArrowArray& array, int64_t row) const {
   return array.null_count != 0 && array.buffers[0] != nullptr && !Bit(array.buffers[0], row);
 }
 
-// Where a value's bytes or elements start and end.
 std::pair<int64_t, int64_t> ValuePrinter::Extent(const ArrowArray& array, int64_t row) const {
   row += array.offset;
   if (width_ > 0) return {row * width_, (row + 1) * width_};
@@ -146,6 +145,11 @@ std::string_view ValuePrinter::Bytes(const ArrowArray& array, int64_t row) const
   const auto [start, end] = Extent(array, row);
   const char* bytes = static_cast<const char*>(array.buffers[width_ > 0 ? 1 : 2]);
   return {bytes + start, bytes + end};
+}
+
+Int128 ValuePrinter::Integer(const ArrowArray& array, int64_t row) const {
+  const std::string_view bytes = Bytes(array, row);
+  return kind_ == Kind::kUnsigned ? static_cast<Int128>(Unsigned(bytes)) : Signed(bytes);
 }
 
 void ValuePrinter::AppendText(const ArrowArray& array, int64_t row, std::string& out) const {

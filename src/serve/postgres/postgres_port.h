@@ -3,17 +3,16 @@
 #include <memory>
 #include <string>
 
+#include "serve/net/endpoint.h"
+#include "serve/net/tls.h"
 #include "serve/query_service.h"
 
 namespace tarn {
 
 struct PostgresPortOptions {
-  std::string host = "127.0.0.1";  // A name, or an address without brackets.
-  int port = 7432;                 // 0 takes a free one.
-  std::string token;               // Every user's password.
-  // PEM files. With them, a client must use TLS.
-  std::string certificate_file;
-  std::string key_file;
+  Endpoint endpoint;
+  std::string token;                // Every user's password.
+  const TlsContext* tls = nullptr;  // If set, a client must use it. It must outlive the port.
   int most_connections = 200;
 };
 
@@ -21,7 +20,7 @@ struct PostgresPortOptions {
 // REQUIRES: the process ignores SIGPIPE.
 class PostgresPort {
  public:
-  // Listens before it returns. Throws if it cannot, or cannot use the certificate.
+  // Listens before it returns. Throws if it cannot.
   PostgresPort(QueryService& service, const PostgresPortOptions& options);
   PostgresPort(const PostgresPort&) = delete;
   PostgresPort& operator=(const PostgresPort&) = delete;
@@ -32,8 +31,8 @@ class PostgresPort {
   int connections() const;
 
  private:
-  class Listener;
-  std::unique_ptr<Listener> listener_;
+  class Door;
+  std::unique_ptr<Door> door_;
 };
 
 }  // namespace tarn
