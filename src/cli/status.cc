@@ -3,16 +3,17 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/calendar.h"
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/catalog.h"
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "cli/load_status.h"
 #include "cli/output.h"
 #include "cli/partition_keys.h"
 #include "cli/program.h"
+#include "cli/status_age.h"
 #include "cli/text_table.h"
 #include "cli/view_status.h"
 
@@ -36,31 +37,8 @@ struct TableStatus {
   std::optional<ViewStatus> view;
 };
 
-std::string FormatAge(microseconds age) {
-  using std::chrono::seconds;
-  if (age >= seconds(10)) return FormatDuration(age);
-  return fmt::format("{} s", std::chrono::duration_cast<seconds>(age).count());
-}
-
-std::optional<microseconds> MaxAge(const Invocation& invocation, std::string_view table) {
-  if (const auto stated = invocation.options.Value("max_age")) return ParseDuration(*stated);
-  const Block* block = FindBlock(invocation.config.tables, table);
-  if (block == nullptr) block = FindBlock(invocation.config.views, table);
-  const auto every = block != nullptr ? block->options.Value("every") : std::nullopt;
-  if (!every) return std::nullopt;
-  try {
-    // A sync that starts on time still takes a while.
-    return 2 * ParseDuration(*every);
-  } catch (const Error& error) {
-    if (invocation.command == "serve") return std::nullopt;  // The table's job tells of it.
-    throw block->unusable.value_or(error);
-  }
-}
-
 void Judge(TableStatus& table, std::optional<microseconds> max_age) {
-  if (table.health.synced_at) {
-    table.age = microseconds(std::max<int64_t>(Now() - *table.health.synced_at, 0));
-  }
+  if (table.health.synced_at) table.age = AgeOf(*table.health.synced_at);
   if (table.health.paused) {
     table.state = "paused";
     table.problem = "paused by a restore; `tarn sync --resume` continues it";
@@ -99,7 +77,8 @@ void FindLag(TableStatus& table, const Catalog& catalog, const LagProbe& probe) 
 }
 
 std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& probe) {
-  const bool expected = !invocation.config.tables.empty() || invocation.command == "serve";
+  const bool expected = !invocation.config.tables.empty() || !invocation.config.loads.empty() ||
+                        invocation.command == "serve";
   const auto catalog =
       expected ? Catalog::OpenIfPresent(invocation.lake) : Catalog::Open(invocation.lake);
   std::vector<TableStatus> tables;
@@ -128,17 +107,21 @@ std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& pr
     const bool shown =
         invocation.arguments.empty() || EqualsIgnoringCase(invocation.arguments[0], table.name);
     if (catalog && shown) FindLag(table, *catalog, probe);
-    Judge(table, MaxAge(invocation, table.name));
+    const Block* block = FindBlock(invocation.config.tables, table.name);
+    if (block == nullptr) block = FindBlock(invocation.config.views, table.name);
+    Judge(table, MaxAge(invocation, block));
   }
   return tables;
 }
 
-TableStatus Pick(const std::vector<TableStatus>& tables, const std::string& name) {
+std::vector<TableStatus> Pick(const std::vector<TableStatus>& tables, const std::string& name,
+                              bool is_load) {
   std::vector<std::string> names;
   for (const TableStatus& table : tables) {
-    if (EqualsIgnoringCase(table.name, name)) return table;
+    if (EqualsIgnoringCase(table.name, name)) return {table};
     names.push_back(table.name);
   }
+  if (is_load) return {};
   throw Error(ErrorKind::kLake, fmt::format("the lake has no table '{}'", name))
       .WithHint(SuggestName(name, names, "tables"));
 }
@@ -190,31 +173,39 @@ bool AreWell(const std::vector<TableStatus>& tables) {
                              [](const TableStatus& table) { return table.problem.empty(); });
 }
 
-Json Document(const Invocation& invocation, const std::vector<TableStatus>& tables, bool well) {
+Json Document(const Invocation& invocation, const std::vector<TableStatus>& tables,
+              const LoadStatuses& loads, bool well) {
   std::vector<Json> entries;
   std::ranges::transform(tables, std::back_inserter(entries), ToJson);
-  return Json::Object({{"lake", invocation.lake.root()}, {"ok", well}, {"tables", entries}});
+  return Json::Object({{"lake", invocation.lake.root()},
+                       {"ok", well},
+                       {"tables", entries},
+                       {"loads", loads.entries}});
 }
 
 }  // namespace
 
 Json StatusDocument(const Invocation& invocation, const LagProbe& probe, bool rest_is_well) {
   const std::vector<TableStatus> tables = Gather(invocation, probe);
-  return Document(invocation, tables, AreWell(tables) && rest_is_well);
+  const LoadStatuses loads = JudgeLoads(invocation);
+  return Document(invocation, tables, loads, AreWell(tables) && loads.well && rest_is_well);
 }
 
 int RunStatus(const Invocation& invocation) { return ShowStatus(invocation, nullptr); }
 
 int ShowStatus(const Invocation& invocation, const LagProbe& probe) {
   std::vector<TableStatus> tables = Gather(invocation, probe);
-  if (!invocation.arguments.empty()) tables = {Pick(tables, invocation.arguments[0])};
-  const bool well = AreWell(tables);
+  const LoadStatuses loads = JudgeLoads(invocation);
+  if (!invocation.arguments.empty())
+    tables = Pick(tables, invocation.arguments[0], !loads.entries.empty());
+  const bool well = AreWell(tables) && loads.well;
   const bool check = invocation.options.Flag("check") || invocation.options.Has("max_age");
 
   if (invocation.json) {
-    Document(invocation, tables, well).Write();
+    Document(invocation, tables, loads, well).Write();
   } else if (!(check && well && invocation.quiet)) {  // cron mails whatever a job prints.
-    WriteResult(ToText(tables));
+    if (!tables.empty() || loads.text.empty()) WriteResult(ToText(tables));
+    WriteResult((tables.empty() || loads.text.empty() ? "" : "\n") + loads.text);
   }
   return check && !well ? kExitProblemFound : kExitDone;
 }

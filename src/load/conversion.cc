@@ -47,6 +47,17 @@ bool NeedsNoChange(std::string_view format, const DataType& from, const DataType
          from.id == TypeId::kUuid || from.id == TypeId::kBlob;
 }
 
+// DuckDB exports an interval's microseconds as nanoseconds, which wrap around past 292 years.
+void RefuseWrappedIntervals(const ValuePrinter& printer, const ArrowArray& values) {
+  for (int64_t i = 0; i < values.length; ++i) {
+    const auto nanos = LoadValue<int64_t>(values.buffers[1], (2 * (values.offset + i)) + 1);
+    if (nanos % 1000 == 0 || printer.IsNull(values, i)) continue;
+    throw Misfit{
+        .index = i,
+        .fault = "is what DuckDB makes of more than 292 years in hours; count them in days"};
+  }
+}
+
 void SetBit(std::string& bits, int64_t index) {
   bits[index / 8] = static_cast<char>(bits[index / 8] | (1 << (index % 8)));
 }
@@ -115,6 +126,7 @@ Conversion::Conversion(const ArrowSchema& schema, const DataType& from, const Va
 std::shared_ptr<arrow::ArrayData> Conversion::Apply(
     const ArrowArray& values, const std::shared_ptr<const void>& owner) const {
   if (way_ == Way::kList) return ApplyToLists(values, owner);
+  if (format_ == "tin") RefuseWrappedIntervals(printer_, values);
   std::shared_ptr<arrow::ArrayData> result;
   if (way_ == Way::kBorrow) {
     ArrowArray copy = Lend(values, owner);

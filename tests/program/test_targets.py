@@ -305,6 +305,7 @@ def test_a_password_is_never_shown(tarn, target):
     results = [
         tarn.run("load", "SELECT 1 AS a", "--to", address, "--table", "t", "--json", code=1),
         tarn.run("load", "l", code=1),
+        tarn.run("status", "--json"),
     ]
     stored = [path.read_text() for path in tarn.lake.rglob("*") if path.is_file()]
     assert stored

@@ -3,8 +3,10 @@
 
 #include "base/calendar.h"
 #include "base/interrupt.h"
+#include "catalog/catalog.h"
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
+#include "cli/engine/loads.h"
 #include "cli/engine/sync_report.h"
 #include "cli/engine/sync_requests.h"
 #include "cli/engine/sync_views.h"
@@ -46,6 +48,12 @@ int KeepFollowing(const Invocation& invocation, const SyncRequests& wanted) {
   return kExitDone;
 }
 
+bool HasTables(const Invocation& invocation) {
+  if (!invocation.config.tables.empty()) return true;
+  const auto catalog = Catalog::OpenIfPresent(invocation.lake);
+  return catalog && !catalog->Tables(catalog->Pin().snapshot).empty();
+}
+
 }  // namespace
 
 int RunSync(const Invocation& invocation) {
@@ -59,7 +67,9 @@ int RunSync(const Invocation& invocation) {
   std::vector<Json> entries;
   bool shown = false;
   SyncViews views(invocation, job);
-  Sync(job.lake(), wanted.requests, wanted.and_remembered, [&](const SyncReport& report) {
+  const bool runs_loads = invocation.arguments.empty() && !invocation.options.Has("table") &&
+                          !invocation.config.loads.empty();
+  const auto hear = [&](const SyncReport& report) {
     if (IsPassedOver(report)) {
       job.CountSuccess();
     } else if (dry_run && !invocation.json && !report.error) {
@@ -71,11 +81,17 @@ int RunSync(const Invocation& invocation) {
     views.Hear(report);
     reports.push_back(report);
     if (invocation.json) entries.push_back(ToJson(report));
-  });
+  };
+  // Loads may read nothing but files.
+  if (!runs_loads || HasTables(invocation))
+    Sync(job.lake(), wanted.requests, wanted.and_remembered, hear);
 
   for (const std::string& line : PassedOverLines(reports)) job.Say(line);
   std::vector<Json> view_entries;
   views.Refresh(Teller(job, view_entries));
+  std::vector<Json> load_entries;
+  if (runs_loads)
+    load_entries = RunLoadBlocks(job, invocation, invocation.config.loads, LoadWhen::kChanged);
 
   const std::chrono::duration<double> length = std::chrono::steady_clock::now() - start;
   if (invocation.json) {
@@ -84,7 +100,8 @@ int RunSync(const Invocation& invocation) {
                                {"dry_run", dry_run},
                                {"seconds", length.count()},
                                {"tables", entries},
-                               {"views", view_entries}}));
+                               {"views", view_entries},
+                               {"loads", load_entries}}));
   } else if (!dry_run && reports.size() > 1) {
     job.Say(Summary(reports, invocation.lake.root(), length.count()));
   }

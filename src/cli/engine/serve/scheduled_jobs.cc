@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "catalog/catalog.h"
 #include "cli/engine/job.h"
+#include "cli/engine/loads.h"
 #include "cli/engine/sync_report.h"
 #include "cli/engine/sync_requests.h"
 #include "cli/output.h"
@@ -77,6 +78,7 @@ class Planner {
         if (!definition.sources.empty()) AddTable(table.name, nullptr, definition.sources);
       }
     }
+    for (const Block& block : config.loads) AddLoad(block);
     return std::move(jobs_);
   }
 
@@ -99,6 +101,16 @@ class Planner {
         SyncOnce(invocation, lake, name);
       });
     }
+  }
+
+  void AddLoad(const Block& block) {
+    const auto every = Every(&block);
+    if (!every) return;
+    Add("load", block.name, every, [block](Invocation invocation, Lake& lake, const JobRun& given) {
+      invocation.resources = given.resources;
+      const LoadRun run = RunLoadBlock(invocation, block, LoadWhen::kChanged, lake.progress());
+      if (!run.report.unchanged) LogLine(invocation, block.name + ": " + Headline(run));
+    });
   }
 
   std::optional<microseconds> Every(const Block* block) const {

@@ -24,7 +24,10 @@ std::string BeginSql() {
       "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0";
   for (const std::string_view setting : kTextSettings)
     sql += fmt::format("; SET LOCAL {}", setting);
-  return sql;
+  // A killed run's locks are to go at once, not when an index is built. Some systems lack this.
+  return sql +
+         "; SELECT set_config('client_connection_check_interval', '1s', true) WHERE version() LIKE "
+         "'%linux%'";
 }
 
 std::string DetailOf(std::string_view message) {

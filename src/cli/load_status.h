@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/invocation.h"
+#include "cli/json.h"
+
+namespace tarn {
+
+// What `tarn status` says of the [loads] blocks, or of the one that its argument names.
+struct LoadStatuses {
+  std::vector<Json> entries;
+  std::string text;  // Empty if there is none.
+  bool well = true;
+};
+
+LoadStatuses JudgeLoads(const Invocation& invocation);
+
+}  // namespace tarn
