@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <memory>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "base/socket.h"
@@ -18,6 +19,7 @@ namespace {
 
 // Those that are being refused or are leaving. Any more are closed without a word.
 constexpr int kSpareConnections = 128;
+constexpr int kIdleThreads = 32;
 
 int Listen(const Endpoint& endpoint) {
   const addrinfo wanted = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
@@ -57,17 +59,20 @@ Listener::Listener(const Endpoint& endpoint, int most_connections, Handler handl
     : most_connections_(most_connections),
       handler_(std::move(handler)),
       socket_(Listen(endpoint)),
-      port_(PortOf(socket_)),
-      acceptor_([this](const std::stop_token& stop) { Accept(stop); }) {}
+      port_(PortOf(socket_)) {
+  const std::scoped_lock lock(mutex_);
+  if (StartThread()) return;
+  close(socket_);
+  throw Error(ErrorKind::kIo, "cannot start a thread").WithHint("raise the limit with ulimit -u");
+}
 
 Listener::~Listener() {
-  acceptor_.request_stop();
-  shutdown(socket_, SHUT_RDWR);
-  acceptor_.join();
-  close(socket_);
   std::unique_lock lock(mutex_);
+  stopping_ = true;
+  shutdown(socket_, SHUT_RDWR);
   for (const int client : clients_) shutdown(client, SHUT_RDWR);
-  left_.wait(lock, [&] { return clients_.empty(); });
+  ended_.wait(lock, [&] { return threads_ == 0; });
+  close(socket_);
 }
 
 int Listener::connections() const {
@@ -75,54 +80,55 @@ int Listener::connections() const {
   return admitted_;
 }
 
-void Listener::Accept(const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
-    const int client = accept4(socket_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (client >= 0) {
-      Admit(client);
-    } else {
-      // Descriptors or memory have run out, and some will come back.
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-  }
+bool Listener::StartThread() try {
+  std::thread(&Listener::Work, this).detach();
+  ++threads_;
+  return true;
+} catch (const std::system_error&) {
+  return false;
 }
 
-void Listener::Admit(int socket) {
-  const std::scoped_lock lock(mutex_);
-  if (std::ssize(clients_) >= most_connections_ + kSpareConnections) {
-    close(socket);
-    return;
+// A thread serves the client that it accepts, and then the next. A new thread for each would
+// cost more than a cached answer does, and PHP connects for each query.
+void Listener::Work() {
+  std::unique_lock lock(mutex_);
+  const auto idle = [&] { return threads_ - std::ssize(clients_); };
+  while (!stopping_ && idle() <= kIdleThreads) {
+    lock.unlock();
+    const int client = accept4(socket_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    // Descriptors or memory have run out, and some will come back.
+    if (client < 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    lock.lock();
+    if (client < 0) continue;
+    if (!stopping_ && std::ssize(clients_) < most_connections_ + kSpareConnections &&
+        (idle() > 1 || StartThread())) {
+      const bool admitted = admitted_ < most_connections_;
+      if (admitted) ++admitted_;
+      clients_.insert(client);
+      lock.unlock();
+      Serve(client, admitted);
+      lock.lock();
+      clients_.erase(client);
+    }
+    close(client);
   }
-  const bool admitted = admitted_ < most_connections_;
-  try {
-    std::thread(&Listener::Serve, this, socket, admitted).detach();
-  } catch (const std::system_error&) {
-    close(socket);
-    return;
-  }
-  clients_.insert(socket);
-  if (admitted) ++admitted_;
+  --threads_;
+  ended_.notify_all();
 }
 
 void Listener::Serve(int socket, bool admitted) {
   const int on = 1;
   setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   WatchForSilentPeer(socket);
-  {
-    Connection connection(socket);
-    try {
-      handler_(connection, admitted);
-    } catch (const std::exception&) {
-      // One client's failure ends only its own connection.
-    }
-    // Its place is free by the time that it sees the connection close.
-    const std::scoped_lock lock(mutex_);
-    if (admitted) --admitted_;
+  Connection connection(socket);
+  try {
+    handler_(connection, admitted);
+  } catch (const std::exception&) {
+    // One client's failure ends only its own connection.
   }
+  // Its place is free by the time that it sees the connection close.
   const std::scoped_lock lock(mutex_);
-  clients_.erase(socket);
-  close(socket);
-  left_.notify_all();
+  if (admitted) --admitted_;
 }
 
 }  // namespace tarn

@@ -4,7 +4,6 @@
 #include <functional>
 #include <mutex>
 #include <set>
-#include <thread>
 
 #include "serve/net/connection.h"
 #include "serve/net/endpoint.h"
@@ -29,8 +28,8 @@ class Listener {
   int connections() const;  // Those that were admitted.
 
  private:
-  void Accept(const std::stop_token& stop);
-  void Admit(int socket);
+  bool StartThread();  // REQUIRES: mutex_ is held.
+  void Work();
   void Serve(int socket, bool admitted);
 
   int most_connections_;
@@ -38,10 +37,11 @@ class Listener {
   int socket_;
   int port_;
   mutable std::mutex mutex_;
-  std::condition_variable left_;
+  std::condition_variable ended_;
   std::set<int> clients_;
   int admitted_ = 0;
-  std::jthread acceptor_;
+  int threads_ = 0;
+  bool stopping_ = false;
 };
 
 }  // namespace tarn
