@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "catalog/catalog.h"
 #include "cli/commands.h"
+#include "cli/failure_notes.h"
 #include "cli/json.h"
 #include "cli/load_status.h"
 #include "cli/output.h"
@@ -104,12 +105,16 @@ std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& pr
       const std::string owner = table.name.substr(0, table.name.size() - kRejectsEnding.size());
       table.health.synced_at = catalog->Health(owner).synced_at;
     }
+    AddNotedFailure(invocation.lake, table.name, table.health);
     const bool shown =
         invocation.arguments.empty() || EqualsIgnoringCase(invocation.arguments[0], table.name);
     if (catalog && shown) FindLag(table, *catalog, probe);
     const Block* block = FindBlock(invocation.config.tables, table.name);
     if (block == nullptr) block = FindBlock(invocation.config.views, table.name);
-    Judge(table, MaxAge(invocation, block));
+    std::optional<microseconds> max_age = MaxAge(invocation, block);
+    // Each commit of a stream puts its views behind for a moment, which must raise no alarm.
+    if (table.view && !max_age && invocation.command == "serve") max_age = std::chrono::minutes(1);
+    Judge(table, max_age);
   }
   return tables;
 }

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness.databases import SqliteDatabase
+from harness.postgres import CdcDatabase, PostgresDatabase
 from harness.program import wait_until
 
 SCRIPT = """
@@ -98,6 +99,8 @@ def test_a_failure_is_shown_and_retried_and_stops_nothing_else(tarn, serve, sche
     assert "late.db" in jobs(server)["t"]["error"]["message"]
     assert "NEVER_SET" in jobs(server)["v"]["error"]["message"]
     assert not server.status()["ok"]
+    checked = tarn.run("status", "--check", env={"NEVER_SET": "1h"}, code=3).out
+    assert re.search(r"t: its last sync failed: .*late\.db", checked)
     assert server.metrics()['tarn_job_failures_total{kind="table",name="t"}'] >= 2
 
     late = SqliteDatabase(tarn.folder, "making")
@@ -106,6 +109,7 @@ def test_a_failure_is_shown_and_retried_and_stops_nothing_else(tarn, serve, sche
     late.path.rename(tarn.folder / "late.db")
     wait_for_rows(server, "t", 1)
     wait_until(lambda: jobs(server)["t"]["error"] is None, "it has recovered")
+    tarn.run("status", "t", "--check", env={"NEVER_SET": "1h"})
 
 
 def test_a_reload_takes_new_settings_and_survives_broken_ones(tarn, db, serve):
@@ -148,3 +152,60 @@ def test_sigterm_ends_a_sync_and_leaves_the_lake_whole(tarn, serve):
     server.stop()
     assert "error" not in server.log()
     tarn.run("verify", "t")
+
+
+@pytest.mark.parametrize("schedule", ['every = "200ms"', "follow = true"])
+def test_a_change_flows_through_views_into_loads(tarn, db, serve, schedule):
+    chain = """
+        [views.doubled]
+        sql = "SELECT 2 * total AS n FROM total"
+        materialized = true
+        [views.total]
+        sql = "SELECT sum(id) AS total FROM t"
+        materialized = true
+        [views.broken]
+        sql = "SELECT nothing FROM t"
+        [loads.out]
+        from = "doubled"
+        to = "$TARGET"
+        mode = "truncate"
+        every = "200ms"
+    """
+    target = PostgresDatabase(tarn.folder, "site")
+    configure(tarn, block("t", schedule) + chain.replace("$TARGET", target.address))
+    server = serve()
+    wait_until(lambda: "out: loaded" in server.log(), "the first load is done")
+    db.execute("INSERT INTO t VALUES (20)")
+    wait_until(lambda: target.select("SELECT n FROM doubled")[1] == [(42,)], "it is loaded")
+    runs = jobs(server)["out"]["runs"]
+    wait_until(lambda: jobs(server)["out"]["runs"] > runs + 2, "the load has had more turns")
+    assert server.log().count("out: loaded") == 2
+    assert "total: refreshed by delta" in server.log()
+    assert jobs(server)["broken"]["retries"] > 0
+    assert "broken: its last" in tarn.run("status").out
+    server.stop()
+    target.destroy()
+
+
+def test_a_view_runs_on_its_every(tarn, serve):
+    configure(tarn, '[views.v]\nsql = "SELECT random() r"\nmaterialized = true\nevery = "200ms"')
+    server = serve()
+    wait_for_rows(server, "v", 1)
+    first = server.query("FROM v")
+    wait_until(lambda: server.query("FROM v") != first, "it is refreshed")
+
+
+def test_tables_that_share_a_slot_are_followed_side_by_side(tarn, serve):
+    source = CdcDatabase(tarn.folder, "site")
+    source.execute(SCRIPT)
+    configure(tarn, "".join(block(t, "follow = true\ncdc = true", source.address) for t in "tu"))
+    server = serve()
+    for count in range(2, 5):
+        source.execute(f"INSERT INTO t VALUES ({count}); INSERT INTO u VALUES ({count})")
+        wait_for_rows(server, "t", count)
+        wait_for_rows(server, "u", count)
+    wait_until(lambda: 'tarn_table_slot_lag_bytes{table="t"}' in server.metrics(), "it has a lag")
+    server.stop()
+    assert "error" not in server.log()
+    tarn.run("verify")
+    source.destroy()

@@ -76,26 +76,6 @@ std::vector<TableVersion> Relatives(Views& views, Lake& lake, const std::string&
   return all;
 }
 
-std::string Headline(const ViewReport& report) {
-  const std::string line = fmt::format("{}: {}", report.name, NameOf(report.outcome));
-  const TableVersion& version = *report.version;
-  if (version.is_plain_view()) return line + ", a plain view";
-  const std::string contents = DescribeContents(version);
-  if (report.outcome == ViewOutcome::kUnchanged) return line + ", " + contents;
-  const std::string time = FormatDuration(std::chrono::duration<double>(report.seconds));
-  if (report.outcome != ViewOutcome::kRefreshed) {
-    const ViewRecord record = ViewRecord::Of(version);
-    return fmt::format("{} in {}, {}; refreshes {}", line, time, contents, record.MethodText());
-  }
-  if (report.method == "full") {
-    return fmt::format("{} in full in {}{}; now {}", line, time,
-                       report.why_full.empty() ? "" : ", as " + report.why_full, contents);
-  }
-  return fmt::format("{} by {} in {}, +{} -{} rows; now {}", line, report.method, time,
-                     FormatCount(version.rows_added.value_or(0)),
-                     FormatCount(version.rows_removed.value_or(0)), contents);
-}
-
 }  // namespace
 
 ViewDefinition DefinitionOf(std::string sql, const Options& options) {
@@ -145,6 +125,26 @@ void RunViews(Views& views, Lake& lake, const Config& config, std::optional<std:
 
 void RefreshReaders(Views& views, std::span<const std::string> names, const ViewReporter& report) {
   views.Refresh(views.Reading(names), kAfterChange, report);
+}
+
+std::string Headline(const ViewReport& report) {
+  const std::string line = fmt::format("{}: {}", report.name, NameOf(report.outcome));
+  const TableVersion& version = *report.version;
+  if (version.is_plain_view()) return line + ", a plain view";
+  const std::string contents = DescribeContents(version);
+  if (report.outcome == ViewOutcome::kUnchanged) return line + ", " + contents;
+  const std::string time = FormatDuration(std::chrono::duration<double>(report.seconds));
+  if (report.outcome != ViewOutcome::kRefreshed) {
+    const ViewRecord record = ViewRecord::Of(version);
+    return fmt::format("{} in {}, {}; refreshes {}", line, time, contents, record.MethodText());
+  }
+  if (report.method == "full") {
+    return fmt::format("{} in full in {}{}; now {}", line, time,
+                       report.why_full.empty() ? "" : ", as " + report.why_full, contents);
+  }
+  return fmt::format("{} by {} in {}, +{} -{} rows; now {}", line, report.method, time,
+                     FormatCount(version.rows_added.value_or(0)),
+                     FormatCount(version.rows_removed.value_or(0)), contents);
 }
 
 void Tell(Job& job, const ViewReport& report, const std::string& prefix) {

@@ -28,6 +28,8 @@ void ApplyViewBlocks(Views& views, Lake& lake, const Config& config,
 void RefreshReaders(Views& views, std::span<const std::string> names, const ViewReporter& report);
 inline constexpr RefreshOptions kAfterChange = {.patience = std::chrono::seconds(60)};
 
+// One line: what happened to a view that did not fail.
+std::string Headline(const ViewReport& report);
 // Says a line, or prints the error, and counts either.
 void Tell(Job& job, const ViewReport& report, const std::string& prefix = "");
 // Tells each report, and adds it to `entries` as JSON. Both must outlive it.

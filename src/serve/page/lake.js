@@ -26,9 +26,10 @@ function totals(items) {
   return h("dl.totals", Object.entries(figures).map(figure));
 }
 
-function schedule({ job }) {
+function schedule({ job, view }) {
   if (!job) return "–";
   if (job.retries > 0) return `retry ${job.retries}`;
+  if (view) return view.materialized ? "after each sync" : "–";
   if (job.every_seconds === null) return "following";
   return `every ${duration(job.every_seconds)}`;
 }

@@ -9,6 +9,7 @@
 #include "cli/config.h"
 #include "cli/engine/job.h"
 #include "cli/engine/serve/scheduled_jobs.h"
+#include "cli/engine/serve/serve_log.h"
 #include "cli/json.h"
 
 namespace tarn {

@@ -1,66 +1,40 @@
 #include "cli/engine/serve/scheduled_jobs.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "base/calendar.h"
-#include "base/terminal_text.h"
 #include "base/units.h"
 #include "catalog/catalog.h"
+#include "catalog/view_record.h"
 #include "cli/engine/job.h"
-#include "cli/engine/loads.h"
-#include "cli/engine/sync_report.h"
-#include "cli/engine/sync_requests.h"
-#include "cli/output.h"
-#include "sync/sync.h"
+#include "cli/engine/serve/job_runs.h"
+#include "cli/failure_notes.h"
 
 namespace tarn {
 namespace {
 
 using std::chrono::microseconds;
-using Work = std::function<void(const Invocation&, Lake&, const JobRun&)>;
+using Work = void (*)(const JobContext&);
 
-std::string TimeOfLog() { return FormatInstant(Now() / kMicrosPerSecond * kMicrosPerSecond); }
+// Syncs refresh views. This is for one that they could not, or that was left behind by a stop.
+constexpr std::chrono::minutes kViewCheck{1};
 
-// Logs what changed. Returns the error, if there is one.
-std::optional<Error> Hear(const Invocation& invocation, const SyncReport& report) {
-  if (report.error) return report.error;
-  const bool idle =
-      report.outcome == SyncOutcome::kUnchanged || report.outcome == SyncOutcome::kSkipped;
-  if (idle && report.bad_rows == 0) return std::nullopt;
-  LogLine(invocation, Headline(report));
-  for (const std::string& note : report.notes) LogLine(invocation, "  - " + note);
-  return std::nullopt;
-}
-
-SyncRequest RequestFor(const Invocation& invocation, const std::string& table) {
-  const Block* block = FindBlock(invocation.config.tables, table);
-  if (block != nullptr) return BlockRequest(*block, invocation);
-  return {.base_folder = invocation.config.folder, .tables = {table}};
-}
-
-void SyncOnce(const Invocation& invocation, Lake& lake, const std::string& table) {
-  std::optional<Error> failure;
-  Sync(lake, std::vector{RequestFor(invocation, table)}, false, [&](const SyncReport& report) {
-    if (auto error = Hear(invocation, report); !failure) failure = std::move(error);
-  });
-  if (failure) throw Error(*failure);
-}
-
-// A failure ends it, so that the scheduler spaces out the tries.
-void KeepFollowing(const Invocation& invocation, Lake& lake, const std::string& table,
-                   const JobRun& run) {
-  std::stop_source stop;
-  const std::stop_callback when_asked(run.stop, [&] { stop.request_stop(); });
-  std::optional<Error> failure;
-  const auto hear = [&](const SyncReport& report) {
-    if (auto error = Hear(invocation, report); !failure) failure = std::move(error);
-    failure ? (void)stop.request_stop() : run.caught_up();
-  };
-  Follow(lake, std::vector{RequestFor(invocation, table)}, false, hear, stop.get_token());
-  if (failure) throw Error(*failure);
+void Run(Invocation invocation, const ScheduledJob& job, Work work, const JobRun& run) {
+  invocation.resources = run.resources;
+  // Progress bars side by side would garble each other.
+  Invocation without_bars = invocation;
+  without_bars.quiet = true;
+  // A load records its own failures.
+  const bool noted = job.kind != "load";
+  try {
+    work({invocation, Job(without_bars).lake(), job.name, run});
+    if (noted) ForgetFailure(invocation.lake, job.name);
+  } catch (const Error& error) {
+    if (noted && error.kind() != ErrorKind::kBusy && error.kind() != ErrorKind::kInterrupted) {
+      NoteFailure(invocation.lake, job.name, error.what());
+    }
+    throw;
+  }
 }
 
 class Planner {
@@ -70,47 +44,48 @@ class Planner {
 
   std::vector<ScheduledJob> Plan() {
     const Config& config = invocation_->config;
-    for (const Block& block : config.tables) AddTable(block.name, &block, block.sources);
+    std::vector<TableVersion> tables;
+    std::vector<TableVersion> views;
     if (const auto catalog = Catalog::OpenIfPresent(invocation_->lake)) {
-      for (const TableVersion& table : catalog->Tables(catalog->Pin().snapshot)) {
-        if (FindBlock(config.tables, table.name) != nullptr) continue;
-        const Definition definition = Definition::FromJson(table.definition);
-        if (!definition.sources.empty()) AddTable(table.name, nullptr, definition.sources);
-      }
+      const SnapshotPin pin = catalog->Pin();
+      tables = catalog->Tables(pin.snapshot);
+      views = DependentViews(*catalog, pin.snapshot, std::nullopt);
     }
-    for (const Block& block : config.loads) AddLoad(block);
+    for (const Block& block : config.tables) AddTable(block.name, &block, block.sources);
+    for (const TableVersion& table : tables) {
+      if (table.is_view() || FindBlock(config.tables, table.name) != nullptr) continue;
+      const Definition definition = Definition::FromJson(table.definition);
+      if (!definition.sources.empty()) AddTable(table.name, nullptr, definition.sources);
+    }
+    for (const Block& block : config.views) AddView(block.name, &block);
+    for (const TableVersion& view : views) {
+      if (view.is_plain_view() || FindBlock(config.views, view.name) != nullptr) continue;
+      AddView(view.name, nullptr);
+    }
+    for (const Block& block : config.loads) {
+      if (const auto every = Every(&block)) Add("load", block.name, every, LoadIfChanged);
+    }
     return std::move(jobs_);
   }
 
  private:
-  static bool AnyIsStream(const std::vector<SourceSpec>& sources) {
-    return std::ranges::any_of(sources,
-                               [](auto& one) { return one.address.starts_with("kafka:"); });
-  }
-
   void AddTable(const std::string& name, const Block* block,
                 const std::vector<SourceSpec>& sources) {
-    const bool stated = block != nullptr && block->options.Has("follow");
-    const bool has_every = block != nullptr && block->options.Has("every");
-    if (stated ? block->options.Flag("follow") : !has_every && AnyIsStream(sources)) {
-      Add("table", name, std::nullopt, [name](auto& invocation, Lake& lake, const JobRun& run) {
-        KeepFollowing(invocation, lake, name, run);
-      });
+    const auto is_endless = [](const SourceSpec& source) {
+      return source.address.starts_with("kafka:");
+    };
+    const Options own = block != nullptr ? block->options : Options();
+    if (own.Has("follow") ? own.Flag("follow")
+                          : !own.Has("every") && std::ranges::any_of(sources, is_endless)) {
+      Add("table", name, std::nullopt, FollowTable);
     } else if (const auto every = Every(block)) {
-      Add("table", name, every, [name](auto& invocation, Lake& lake, const JobRun&) {
-        SyncOnce(invocation, lake, name);
-      });
+      Add("table", name, every, SyncTableOnce);
     }
   }
 
-  void AddLoad(const Block& block) {
-    const auto every = Every(&block);
-    if (!every) return;
-    Add("load", block.name, every, [block](Invocation invocation, Lake& lake, const JobRun& given) {
-      invocation.resources = given.resources;
-      const LoadRun run = RunLoadBlock(invocation, block, LoadWhen::kChanged, lake.progress());
-      if (!run.report.unchanged) LogLine(invocation, block.name + ": " + Headline(run));
-    });
+  void AddView(const std::string& name, const Block* block) {
+    const auto every = Every(block);
+    Add("view", name, every.value_or(kViewCheck), every ? RefreshView : CatchUpView);
   }
 
   std::optional<microseconds> Every(const Block* block) const {
@@ -123,14 +98,11 @@ class Planner {
 
   void Add(const char* kind, const std::string& name, std::optional<microseconds> every,
            Work work) {
-    const auto run = [shared = invocation_, work = std::move(work)](const JobRun& given) {
-      Invocation own = *shared;
-      own.resources = given.resources;
-      own.quiet = true;  // Progress bars side by side would garble each other.
-      Job job(own);
-      work(*shared, job.lake(), given);
+    ScheduledJob job = {.kind = kind, .name = name, .every = every};
+    job.run = [invocation = invocation_, job, work](const JobRun& run) {
+      Run(*invocation, job, work, run);
     };
-    jobs_.push_back({.kind = kind, .name = name, .every = every, .run = run});
+    jobs_.push_back(std::move(job));
   }
 
   std::shared_ptr<const Invocation> invocation_;
@@ -141,15 +113,6 @@ class Planner {
 
 std::vector<ScheduledJob> PlanJobs(const std::shared_ptr<const Invocation>& invocation) {
   return Planner(invocation).Plan();
-}
-
-void LogLine(const Invocation& invocation, std::string_view line) {
-  if (!invocation.quiet) WriteMessage(fmt::format("{} {}\n", TimeOfLog(), Printable(line)));
-}
-
-void LogError(Error error) {
-  error.AddContext(TimeOfLog());
-  WriteError(error);
 }
 
 }  // namespace tarn

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 #include <vector>
 
 #include "cli/invocation.h"
@@ -13,9 +12,5 @@ namespace tarn {
 // then loads. A block that cannot be used gives a job that fails. Throws if the lake cannot be
 // read.
 std::vector<ScheduledJob> PlanJobs(const std::shared_ptr<const Invocation>& invocation);
-
-// Write to standard error, after the time. --quiet silences the first. Any thread may call.
-void LogLine(const Invocation& invocation, std::string_view line);
-void LogError(Error error);
 
 }  // namespace tarn

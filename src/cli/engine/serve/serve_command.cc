@@ -11,7 +11,7 @@
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
 #include "cli/engine/serve/schedule.h"
-#include "cli/engine/serve/scheduled_jobs.h"
+#include "cli/engine/serve/serve_log.h"
 #include "cli/json.h"
 #include "cli/option_values.h"
 #include "cli/output.h"

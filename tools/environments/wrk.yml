@@ -1,0 +1,6 @@
+# The load generator of the HTTP benchmark.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - wrk=4.2
