@@ -1,6 +1,7 @@
 #include "serve/scheduler.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "base/calendar.h"
@@ -27,6 +28,8 @@ std::optional<Error> Attempt(const std::function<void(const JobRun&)>& work, con
     return std::nullopt;
   } catch (const Error& error) {
     return error;
+  } catch (const std::bad_alloc&) {
+    return Error(ErrorKind::kIo, "out of memory");
   } catch (const std::exception& error) {
     return Error(ErrorKind::kIo, std::string("unexpected failure: ") + error.what());
   }
@@ -119,10 +122,17 @@ void Scheduler::Work(const std::stop_token& stop,
         next = entry;
     }
     const Clock::time_point due = next ? next->due : Clock::now() + 1h;
-    if (due <= Clock::now()) {
-      Run(*next, stop, lock);
-    } else {
+    if (due > Clock::now()) {
       changed_.wait_until(lock, stop, due, [&, seen = changes_] { return changes_ != seen; });
+      continue;
+    }
+    try {
+      Run(*next, stop, lock);
+    } catch (const std::bad_alloc&) {
+      // A query has taken all the memory, and is about to be refused.
+      if (!lock) lock.lock();
+      next->state.running = false;
+      next->due = Clock::now() + kBusyRest;
     }
   }
 }

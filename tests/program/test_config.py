@@ -122,7 +122,7 @@ def test_an_unset_variable_stops_only_the_sync_that_needs_it(tarn, db):
         ("[tables.a.b]\nsource = 'a'", "1: unknown key 'b'", '[tables."a.b"]'),
         (BLOCK + "partition-by = 'k'", "3: unknown key", "did you mean 'partition_by'?"),
         (BLOCK + "threads = 2", "3: unknown key 'threads'", "above the first block"),
-        (BLOCK + "follow = true", "3: unknown key 'follow'", "--follow"),
+        (BLOCK + "resume = true", "3: unknown key 'resume'", "--resume"),
         (BLOCK + "keep_deleted = 'yes'", "3: keep_deleted must be true or false", "quotes"),
         (BLOCK + "max_delete = 0.2", "3: max_delete cannot take", "quotes"),
         (BLOCK + "every = 60", "3: every: '60' is not a duration", "10m"),

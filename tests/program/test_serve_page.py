@@ -1,5 +1,6 @@
 """The web page of `tarn serve`, in headless Chromium."""
 
+import itertools
 import re
 
 import pyarrow.parquet as pq
@@ -85,6 +86,18 @@ def test_it_shows_size_history_and_errors(tarn, db, page):
     tarn.sync(code=1)
     expect(page.locator("#health")).to_have_text("1 problem")
     expect(videos.locator(".problem")).to_contain_text("its last sync failed")
+
+
+def test_the_graph_joins_sources_tables_and_views(tarn, page):
+    tarn.run("view", "create", "late", "FROM videos WHERE id > 1", "--materialized")
+    tarn.run("view", "create", "joined", "SELECT id FROM late JOIN videos USING (id)")
+    page.locator(".node", has_text="joined").click()
+    names = ["app.db", "videos", "late", "joined"]
+    boxes = [page.locator(".node", has_text=name).bounding_box() for name in names]
+    assert all(a["x"] + a["width"] < b["x"] for a, b in itertools.pairwise(boxes))
+    expect(page.locator(".graph path.chosen")).to_have_count(2)
+    expect(page.locator(".graph path")).to_have_count(5)
+    expect(page.locator(".details")).to_contain_text("FROM late JOIN videos")
 
 
 def test_names_and_values_stay_text(page):

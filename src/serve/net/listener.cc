@@ -8,7 +8,7 @@
 
 #include <cerrno>
 #include <memory>
-#include <system_error>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -84,7 +84,7 @@ bool Listener::StartThread() try {
   std::thread(&Listener::Work, this).detach();
   ++threads_;
   return true;
-} catch (const std::system_error&) {
+} catch (const std::exception&) {
   return false;
 }
 
@@ -102,13 +102,7 @@ void Listener::Work() {
     if (client < 0) continue;
     if (!stopping_ && std::ssize(clients_) < most_connections_ + kSpareConnections &&
         (idle() > 1 || StartThread())) {
-      const bool admitted = admitted_ < most_connections_;
-      if (admitted) ++admitted_;
-      clients_.insert(client);
-      lock.unlock();
-      Serve(client, admitted);
-      lock.lock();
-      clients_.erase(client);
+      Serve(client, lock);
     }
     close(client);
   }
@@ -116,19 +110,27 @@ void Listener::Work() {
   ended_.notify_all();
 }
 
-void Listener::Serve(int socket, bool admitted) {
-  const int on = 1;
-  setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  WatchForSilentPeer(socket);
-  Connection connection(socket);
+void Listener::Serve(int socket, std::unique_lock<std::mutex>& lock) {
+  const bool admitted = admitted_ < most_connections_;
+  if (admitted) ++admitted_;
+  std::optional<Connection> connection;
   try {
-    handler_(connection, admitted);
+    clients_.insert(socket);
+    lock.unlock();
+    const int on = 1;
+    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    WatchForSilentPeer(socket);
+    handler_(connection.emplace(socket), admitted);
   } catch (const std::exception&) {
-    // One client's failure ends only its own connection.
+    // A failure, or a lack of memory, ends only this connection.
   }
-  // Its place is free by the time that it sees the connection close.
-  const std::scoped_lock lock(mutex_);
+  // Its place is free by the time that the client sees it close.
+  if (!lock) lock.lock();
   if (admitted) --admitted_;
+  lock.unlock();
+  connection.reset();
+  lock.lock();
+  clients_.erase(socket);
 }
 
 }  // namespace tarn

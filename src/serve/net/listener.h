@@ -30,7 +30,7 @@ class Listener {
  private:
   bool StartThread();  // REQUIRES: mutex_ is held.
   void Work();
-  void Serve(int socket, bool admitted);
+  void Serve(int socket, std::unique_lock<std::mutex>& lock);
 
   int most_connections_;
   Handler handler_;

@@ -42,9 +42,9 @@ const loadItem = (load) => ({
   target: load.to && `${load.table} at ${load.to}`,
   state: load.state,
   problem: load.problem,
-  synced_at: load.loaded_at,
-  age_seconds: load.loaded_at && (Date.now() - Date.parse(load.loaded_at)) / 1000,
-  inputs: load.inputs ?? [],
+  synced_at: load.checked_at,
+  age_seconds: load.checked_at && (Date.now() - Date.parse(load.checked_at)) / 1000,
+  inputs: load.inputs,
   sources: [],
   columns: [],
 });
@@ -53,7 +53,7 @@ export function itemsOf(status) {
   const keyOf = ({ kind, name }) => `${kind === "load"} ${name.toLowerCase()}`;
   const jobs = new Map(status.jobs.map((job) => [keyOf(job), job]));
   const tables = status.tables.map(tableItem).sort((a, b) => a.kind.localeCompare(b.kind));
-  return [...tables, ...(status.loads ?? []).map(loadItem)].map((item) => {
+  return [...tables, ...status.loads.map(loadItem)].map((item) => {
     const job = jobs.get(keyOf(item));
     const failure = job?.error && [job.error.message, job.error.hint].filter(Boolean).join("\n");
     return { ...item, job, ...(failure && { state: "failed", problem: failure }) };

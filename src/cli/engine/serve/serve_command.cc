@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <new>
 
 #include "base/daemon.h"
 #include "base/interrupt.h"
@@ -93,8 +94,12 @@ int RunServe(const Invocation& invocation) {
   Announce(invocation, options, server);
   constexpr int kTicksPerPlan = 20;
   for (int64_t tick = 1; SleepUnlessInterrupted(std::chrono::milliseconds(100)); ++tick) {
-    if (TakeHangUp()) schedule.Reload();
-    if (tick % kTicksPerPlan == 0) schedule.Replan();
+    try {
+      if (TakeHangUp()) schedule.Reload();
+      if (tick % kTicksPerPlan == 0) schedule.Replan();
+    } catch (const std::bad_alloc&) {
+      WriteMessage("error: out of memory; the jobs are as they were\n");
+    }
   }
   LogLine(invocation, "stopping");
   // An interrupt is how serving is meant to end.
