@@ -21,7 +21,7 @@ bool HoldsFloat(const DataType& type) {
 void ExchangeRows(SqlSession& session, StoredRows& view, const std::string& added,
                   const std::string& removed) {
   if (removed.empty()) {
-    if (!added.empty()) view.Add(added);
+    if (!added.empty()) view.Add({added});
     return;
   }
   const std::vector<std::string> columns = NumberedNames(view.types().size());

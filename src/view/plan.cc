@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanInput, table, alias, role, window, apart)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Total, kind, argument, filter, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grouping, keys, totals, types, outputs, finish, by_row, in_view)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ViewPlan, key, method, types, inputs, core, reads_clock,
-                                   grouping, source_keys, view_keys)
+                                   grouping, keyed_input, source_keys, view_keys)
 
 const char* NameOf(Method method) {
   if (method == Method::kFull) return "full";

@@ -65,7 +65,9 @@ struct ViewPlan {
   std::string core;
   bool reads_clock = false;  // Outside the inputs' windows.
   Grouping grouping;
-  // By partition: keys of the followed input, and the view's column that carries each.
+  // Partition keys of `keyed_input`, each of whose values gives rows and groups of its own, and the
+  // view's column that carries each. By delta there may be none.
+  size_t keyed_input = 0;
   std::vector<size_t> source_keys;
   std::vector<size_t> view_keys;
 

@@ -3,11 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
 #include "sql/table_scan.h"
 
 namespace tarn {
+namespace {
+
+constexpr int64_t kPieceRows = 50'000;
+
+}  // namespace
 
 std::string UnionAll(const std::vector<std::string>& queries) {
   std::string all;
@@ -54,17 +60,46 @@ std::string PlanRows::Kept(size_t input, const std::string& condition) const {
 }
 
 std::string PlanRows::Current(const std::string& sql) const {
-  return Current(sql, 0, Table(0).files);
+  return Current(sql, Table(plan_.keyed_input).files);
 }
 
-std::string PlanRows::Current(const std::string& sql, size_t input,
-                              std::span<const DataFile> files) const {
+std::string PlanRows::Current(const std::string& sql, std::span<const DataFile> keyed_files) const {
   std::vector<std::string> rows(plan_.inputs.size());
   for (size_t i = 0; i < rows.size(); ++i) {
+    const std::span<const DataFile> files = i == plan_.keyed_input ? keyed_files : Table(i).files;
     const bool named = sql.find(InputName(i)) != std::string::npos;
-    rows[i] = Scan(i, !named ? std::span<const DataFile>() : i == input ? files : Table(i).files);
+    rows[i] = Scan(i, named ? files : std::span<const DataFile>());
   }
   return WithInputs(rows, AtTime(sql, now_));
+}
+
+std::vector<std::string> PlanRows::CoreInPieces(std::span<const DataFile> files, int threads) const {
+  // Each piece reads all of the other inputs.
+  int64_t least_rows = kPieceRows;
+  for (size_t i = 0; i < plan_.inputs.size(); ++i) {
+    if (i != plan_.keyed_input) least_rows += 4 * Table(i).version.rows;
+  }
+  std::map<PartitionValues, std::vector<DataFile>> partitions;
+  for (const DataFile& file : files) {
+    partitions[ValuesOf(Table(plan_.keyed_input).layout, file.partition, plan_.source_keys)].push_back(file);
+  }
+  std::vector<std::vector<DataFile>> pieces;
+  std::vector<int64_t> rows;
+  for (auto& [values, own] : partitions) {
+    if (rows.empty() || rows.back() >= least_rows) {
+      pieces.emplace_back();
+      rows.push_back(0);
+    }
+    for (DataFile& file : own) rows.back() += pieces.back().emplace_back(std::move(file)).rows;
+  }
+  // A piece gets one thread, so none may be much of the whole.
+  if (rows.empty() || std::ranges::max(rows) * 2 * threads > std::reduce(rows.begin(), rows.end())) {
+    return {Current(plan_.core, files)};
+  }
+  std::vector<std::string> queries;
+  queries.reserve(pieces.size());
+  for (const std::vector<DataFile>& piece : pieces) queries.push_back(Current(plan_.core, piece));
+  return queries;
 }
 
 std::string PlanRows::InputChange(size_t input, Side side) const {

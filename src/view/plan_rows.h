@@ -28,15 +28,18 @@ class PlanRows {
   bool WindowMoved(size_t input) const;
   bool Changed(size_t input) const;
 
-  // The plan's SQL over the inputs as they are, or with just some files of one.
+  // The plan's SQL over the inputs as they are.
   std::string Current(const std::string& sql) const;
-  std::string Current(const std::string& sql, size_t input, std::span<const DataFile> files) const;
+  // The core over some whole partitions of the keyed input, as queries that share no group. Small
+  // ones keep their hash tables in the processor's cache, which makes them three times as fast.
+  std::vector<std::string> CoreInPieces(std::span<const DataFile> files, int threads) const;
 
   // These are empty if there can be no such rows. The core's are each in its old or its new answer.
   std::string InputChange(size_t input, Side side) const;
   std::string CoreChange(Side side) const;
 
  private:
+  std::string Current(const std::string& sql, std::span<const DataFile> keyed_files) const;
   std::string Window(size_t input, int64_t time) const;
   std::string Filtered(size_t input, const std::string& rows, const std::string& condition) const;
   std::string Scan(size_t input, std::span<const DataFile> files) const;

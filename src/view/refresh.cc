@@ -178,11 +178,11 @@ class Refresh {
 
     Open(layout, {});
     if (plan_.method == Method::kFull) {
-      rows_->ReplaceAll(sql);
+      rows_->ReplaceAll({sql});
     } else if (plan_.grouping.totals.empty()) {
-      rows_->ReplaceAll(Rows().Current(plan_.core));
+      rows_->ReplaceAll(Rows().CoreInPieces(Rows().Table(plan_.keyed_input).files, rows_->threads()));
     } else {
-      BuildGroups(session, plan_, Rows(), *rows_, state_ ? &*state_ : nullptr);
+      BuildGroups(plan_, Rows(), *rows_, state_ ? &*state_ : nullptr);
     }
   }
 

@@ -55,9 +55,7 @@ void RemoveByValue(const ViewPlan& plan, const Partitions& changed, StoredRows& 
 
 void ReplacePartitions(SqlSession& session, const ViewPlan& plan, const PlanRows& rows,
                        StoredRows& view) {
-  const size_t input =
-      std::ranges::find(plan.inputs, PlanInput::Role::kFollowed, &PlanInput::role) -
-      plan.inputs.begin();
+  const size_t input = plan.keyed_input;
   const InputTable& table = rows.Table(input);
   const Partitions changed = ChangedPartitions(session, plan, rows, input);
   if (changed.empty()) return;
@@ -73,7 +71,7 @@ void ReplacePartitions(SqlSession& session, const ViewPlan& plan, const PlanRows
   } else {
     RemoveByValue(plan, changed, view);
   }
-  view.Add(rows.Current(plan.core, input, files));
+  view.Add(rows.CoreInPieces(files, view.threads()));
 }
 
 }  // namespace tarn

@@ -55,6 +55,16 @@ IdSet IdsOf(std::span<const DataFile> files) {
   return ids;
 }
 
+PartitionValues ValuesOf(const TableLayout& layout, const PartitionValues& partition,
+                         std::span<const size_t> columns) {
+  const std::vector<size_t>& keys = layout.partition_keys;
+  PartitionValues values;
+  for (const size_t column : columns) {
+    values.push_back(partition.at(std::ranges::find(keys, column) - keys.begin()));
+  }
+  return values;
+}
+
 RowSelection::RowSelection(std::span<const DataFile> files, const IdSet& ids, bool inside) {
   for (const DataFile& file : files) {
     const std::vector<Span> rows = RowsOf(file, ids, inside);

@@ -22,6 +22,10 @@ struct Span {
 using IdSet = std::vector<Span>;
 IdSet IdsOf(std::span<const DataFile> files);
 
+// A partition's values of `columns`, which are among the layout's keys.
+PartitionValues ValuesOf(const TableLayout& layout, const PartitionValues& partition,
+                         std::span<const size_t> columns);
+
 // Some rows of some files.
 class RowSelection {
  public:

@@ -11,17 +11,19 @@
 #include "base/text.h"
 #include "lake/data_file_reader.h"
 #include "lake/rewrite.h"
-#include "lake/table_writer.h"
 #include "sql/arrow_schema.h"
 #include "sql/table_scan.h"
 #include "view/answer_reader.h"
+#include "view/bound_query.h"
 #include "view/column_types.h"
+#include "view/row_selection.h"
 
 namespace tarn {
 namespace {
 
 // DuckDB quotes tarn's own SQL, and names columns as AsStored does.
 Error InUsersTerms(const Error& error, const TableLayout& layout) {
+  if (error.kind() != ErrorKind::kQuery) return error;
   std::string message = error.what();
   message.resize(std::min(message.size(), message.find("\n\nLINE ")));
   const std::vector<std::string> names = NumberedNames(layout.columns.size());
@@ -36,17 +38,11 @@ Error InUsersTerms(const Error& error, const TableLayout& layout) {
   return Error(error.kind(), message).WithHint(error.hint());
 }
 
-}  // namespace
-
-PartitionValues ValuesOf(const TableLayout& layout, const PartitionValues& partition,
-                         std::span<const size_t> columns) {
-  const std::vector<size_t>& keys = layout.partition_keys;
-  PartitionValues values;
-  for (const size_t column : columns) {
-    values.push_back(partition.at(std::ranges::find(keys, column) - keys.begin()));
-  }
-  return values;
+Rows WithoutPositions(const std::shared_ptr<arrow::RecordBatch>& batch) {
+  return {.values = batch, .positions = std::vector<Position>(batch->num_rows())};
 }
+
+}  // namespace
 
 StoredRows::StoredRows(SqlSession& session, Stage& stage, const TableLayout& layout,
                        std::vector<std::string> types, std::vector<DataFile> files)
@@ -105,7 +101,16 @@ void StoredRows::RemoveFiles(std::span<const DataFile> some) {
   for (const DataFile& file : some) EditsOf(file) = Emptied(file);
 }
 
-void StoredRows::Add(const std::string& query) { AddStored(AsStored(query, types_)); }
+void StoredRows::Add(const std::vector<std::string>& queries) {
+  if (queries.size() == 1) return AddStored(AsStored(queries[0], types_));
+  const Resources share = {.memory_bytes = stage_.resources.memory_bytes / threads()};
+  std::vector<std::unique_ptr<SqlSession>> sessions(threads());
+  Write(queries.size(), [&](size_t slice, int worker, const RowSink& sink) {
+    if (!sessions[worker]) sessions[worker] = NewViewSession(share);
+    AnswerReader answer(*sessions[worker], AsStored(queries[slice], types_), layout().columns);
+    while (const auto batch = answer.Next()) sink(WithoutPositions(batch));
+  });
+}
 
 void StoredRows::AddStored(const std::string& query) try {
   AnswerReader answer(session_, query, layout().columns);
@@ -119,23 +124,26 @@ void StoredRows::AddStored(const std::string& query) try {
     const std::scoped_lock lock(mutex);
     return first ? std::exchange(first, nullptr) : answer.Next();
   };
-  PartitionFolders folders(layout(), files_);
-  folders.Adopt(written_);
-  const auto read = [&](size_t slice, int /*worker*/, const RowSink& sink) {
+  Write(slices, [&](size_t slice, int /*worker*/, const RowSink& sink) {
     while (const auto batch = next()) {
-      sink({.values = batch, .positions = std::vector<Position>(batch->num_rows())});
+      sink(WithoutPositions(batch));
       if (slice + 1 < slices) break;
     }
-  };
-  std::ranges::move(WriteFiles(stage_, format_, folders, "", slices, read),
-                    std::back_inserter(written_));
+  });
 } catch (const Error& error) {
-  if (error.kind() != ErrorKind::kQuery) throw;
   throw InUsersTerms(error, layout());
 }
 
-void StoredRows::ReplaceAll(const std::string& query) {
-  Add(query);
+void StoredRows::Write(size_t slices, const SliceReader& read) try {
+  PartitionFolders folders(layout(), files_);
+  folders.Adopt(written_);
+  std::ranges::move(WriteFiles(stage_, format_, folders, "", slices, read), std::back_inserter(written_));
+} catch (const Error& error) {
+  throw InUsersTerms(error, layout());
+}
+
+void StoredRows::ReplaceAll(const std::vector<std::string>& queries) {
+  Add(queries);
   std::map<std::pair<PartitionValues, std::string>, size_t> twins;
   for (size_t i = 0; i < written_.size(); ++i) twins[{written_[i].partition, written_[i].hash}] = i;
   for (const DataFile& file : files_) {

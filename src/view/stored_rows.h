@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lake/edited_file.h"
-#include "lake/parquet/file_format.h"
+#include "lake/table_writer.h"
 #include "sql/session.h"
 
 namespace tarn {
@@ -24,6 +24,7 @@ class StoredRows {
   const TableLayout& layout() const { return format_.layout(); }
   const std::vector<std::string>& types() const { return types_; }
   const std::vector<DataFile>& files() const { return files_; }
+  int threads() const { return stage_.resources.threads; }
 
   // The files that may hold rows with one of `values` in `columns`, which are partition keys.
   std::vector<DataFile> FilesOf(std::span<const size_t> columns,
@@ -34,11 +35,13 @@ class StoredRows {
   // `query` gives those last two from a Scan of `some`. Returns how many rows it gave.
   int64_t Remove(std::span<const DataFile> some, const std::string& query);
   void RemoveFiles(std::span<const DataFile> some);
-  // `query` gives the columns in DuckDB's types, or for AddStored in the layout's.
-  void Add(const std::string& query);
+  // Queries give the columns in DuckDB's types. If there are several, each runs on one thread, in
+  // a session that has no tables.
+  void Add(const std::vector<std::string>& queries);
+  // This one gives the layout's types.
   void AddStored(const std::string& query);
   // Adds and removes at once. A file that comes out the same stays.
-  void ReplaceAll(const std::string& query);
+  void ReplaceAll(const std::vector<std::string>& queries);
 
   // Writes what is left of the files that lose rows, and merges small ones.
   void Apply();
@@ -46,6 +49,7 @@ class StoredRows {
   int64_t rows_removed() const { return rows_removed_; }
 
  private:
+  void Write(size_t slices, const SliceReader& read);
   EditedFile& EditsOf(const DataFile& file);
 
   SqlSession& session_;
@@ -58,9 +62,5 @@ class StoredRows {
   int64_t rows_added_ = 0;
   int64_t rows_removed_ = 0;
 };
-
-// A partition's values of `columns`, which are among the layout's keys.
-PartitionValues ValuesOf(const TableLayout& layout, const PartitionValues& partition,
-                         std::span<const size_t> columns);
 
 }  // namespace tarn

@@ -13,6 +13,8 @@ namespace {
 
 using Side = PlanRows::Side;
 
+constexpr std::string_view kReplaced = "FROM tarn_groups WHERE __tarn_row IS NOT NULL";
+
 // Each of the state's columns put into `pattern`, as {0}, with its type as {1}.
 std::string EachColumn(const Grouping& grouping, std::string_view pattern,
                        std::string_view separator = ", ") {
@@ -89,6 +91,30 @@ std::string NextState(SqlSession& session, const ViewPlan& plan, const PlanRows&
   return groups + " AND NOT tarn_lost";
 }
 
+bool ShowsKeys(const Grouping& grouping) {
+  return grouping.by_row && std::ranges::count(std::span(grouping.outputs).first(grouping.keys), -1) == 0;
+}
+
+// Removes the view's rows of the groups in tarn_groups. REQUIRES: ShowsKeys.
+void RemoveByKey(SqlSession& session, const Grouping& grouping, StoredRows& view) {
+  std::vector<MatchedKey> keys(grouping.keys);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto column = static_cast<size_t>(grouping.outputs[i]);
+    keys[i] = {Grouping::Column(i), fmt::format("c{}", column), grouping.types[i], column};
+  }
+  const std::string replaced = fmt::format("({})", kReplaced);
+  const KeyMatch match(session, replaced, std::move(keys));
+  if (match.rows() == 0) return;
+  const std::vector<DataFile> files = match.FilesOf(view);
+  view.Remove(files, fmt::format("SELECT __tarn_file, __tarn_row FROM ({}) SEMI JOIN {} AS wanted ON {}",
+                                 view.Scan(files), replaced, match.condition()));
+}
+
+void FinishAll(const ViewPlan& plan, const PlanRows& rows, StoredRows& state, StoredRows& view) {
+  state.Apply();
+  view.ReplaceAll({Finished(plan, rows, ScanState(plan.grouping, state, state.files()))});
+}
+
 }  // namespace
 
 TableLayout StateLayout(const Grouping& grouping, const TableLayout& layout) {
@@ -104,14 +130,15 @@ TableLayout StateLayout(const Grouping& grouping, const TableLayout& layout) {
   return state;
 }
 
-void BuildGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& rows, StoredRows& view,
-                 StoredRows* state) {
-  const std::string groups = StateSql(plan.grouping, rows.Current(plan.core));
-  if (state == nullptr) return view.ReplaceAll(Finished(plan, rows, groups));
-  session.Execute("CREATE OR REPLACE TEMP TABLE tarn_groups AS " + groups);
-  state->Add("FROM tarn_groups");
-  view.ReplaceAll(Finished(plan, rows, "FROM tarn_groups"));
-  session.Execute("DROP TABLE tarn_groups");
+void BuildGroups(const ViewPlan& plan, const PlanRows& rows, StoredRows& view, StoredRows* state) {
+  std::vector<std::string> pieces = rows.CoreInPieces(rows.Table(plan.keyed_input).files, view.threads());
+  for (std::string& piece : pieces) {
+    piece = StateSql(plan.grouping, piece);
+    if (state == nullptr) piece = Finished(plan, rows, piece);
+  }
+  if (state == nullptr) return view.ReplaceAll(pieces);
+  state->Add(pieces);
+  FinishAll(plan, rows, *state, view);
 }
 
 void UpdateGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& rows, StoredRows& view,
@@ -121,22 +148,20 @@ void UpdateGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& row
   const std::string added = rows.CoreChange(Side::kAdded);
   const std::string removed = rows.CoreChange(Side::kRemoved);
   if (!added.empty() || !removed.empty()) {
-    const std::vector<DataFile> files =
-        MergeDelta(session, grouping, holder, DeltaSql(grouping, added, removed));
+    const std::vector<DataFile> files = MergeDelta(session, grouping, holder, DeltaSql(grouping, added, removed));
     const std::string next = NextState(session, plan, rows, !removed.empty());
-    const std::string replaced = "FROM tarn_groups WHERE __tarn_row IS NOT NULL";
-    holder.Remove(files, "SELECT __tarn_file, __tarn_row " + replaced);
-    holder.Add(state != nullptr ? next : Finished(plan, rows, next));
-    if (state != nullptr && grouping.by_row) {
-      const std::string old =
-          fmt::format("SELECT {} {}", EachColumn(grouping, "old_{0} AS {0}"), replaced);
+    holder.Remove(files, fmt::format("SELECT __tarn_file, __tarn_row {}", kReplaced));
+    holder.Add({state != nullptr ? next : Finished(plan, rows, next)});
+    if (state != nullptr && ShowsKeys(grouping)) {
+      RemoveByKey(session, grouping, view);
+      view.Add({Finished(plan, rows, next)});
+    } else if (state != nullptr && grouping.by_row) {
+      const std::string old = fmt::format("SELECT {} {}", EachColumn(grouping, "old_{0} AS {0}"), kReplaced);
       ExchangeRows(session, view, Finished(plan, rows, next), Finished(plan, rows, old));
     }
     session.Execute("DROP TABLE tarn_groups");
   }
-  if (grouping.by_row) return;
-  holder.Apply();
-  view.ReplaceAll(Finished(plan, rows, ScanState(grouping, holder, holder.files())));
+  if (!grouping.by_row) FinishAll(plan, rows, holder, view);
 }
 
 }  // namespace tarn

@@ -28,7 +28,7 @@ void ReplacePartitions(SqlSession& session, const ViewPlan& plan, const PlanRows
 // How the state of a grouping is laid out, beside a view with `layout`.
 TableLayout StateLayout(const Grouping& grouping, const TableLayout& layout);
 // `state` is null if the view holds it.
-void BuildGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& rows, StoredRows& view,
+void BuildGroups(const ViewPlan& plan, const PlanRows& rows, StoredRows& view,
                  StoredRows* state);
 void UpdateGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& rows, StoredRows& view,
                   StoredRows* state);

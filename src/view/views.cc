@@ -49,7 +49,14 @@ void RecordFailure(CatalogWriter& catalog, const std::string& name, const Error&
 
 void Views::Prepare() {
   if (session_ || starting_.valid() || lake_.resources().threads == 1) return;
-  starting_ = std::async(std::launch::async, NewViewSession, lake_.resources());
+  starting_ = std::async(std::launch::async, [resources = lake_.resources()] {
+    std::unique_ptr<SqlSession> session = NewViewSession(resources);
+    // The first use of each operator brings its code into memory.
+    session->Execute(
+        "CREATE TEMP TABLE warm AS SELECT range::VARCHAR AS k, sum(range), count(*) FROM range(9) "
+        "GROUP BY k; FROM warm a RIGHT JOIN warm b USING (k); DROP TABLE warm");
+    return session;
+  });
 }
 
 SqlSession& Views::session() {

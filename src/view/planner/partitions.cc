@@ -118,6 +118,7 @@ Candidate PlanPartitions(const FlatQuery& query, size_t input, const TableLayout
   }
   if (plan.source_keys.empty()) throw Unprovable("");
   plan.method = Method::kPartition;
+  plan.keyed_input = input;
   plan.inputs[input].role = PlanInput::Role::kFollowed;
   plan.core = query.Print(query.tree);
   return candidate;

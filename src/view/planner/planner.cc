@@ -123,6 +123,16 @@ class Chooser {
   std::string clause_;
 };
 
+// Lets groups be built a few partitions at a time.
+void FindKeys(const FlatQuery& query, const TableLayout& columns, ViewPlan& plan) try {
+  const size_t largest = std::ranges::max_element(query.rows) - query.rows.begin();
+  const ViewPlan keyed = planner::PlanPartitions(query, largest, columns).plan;
+  plan.keyed_input = largest;
+  plan.source_keys = keyed.source_keys;
+} catch (const Unprovable&) {
+  // They are built all at once.
+}
+
 Candidate Choose(FlatQuery& query, const AnswerColumns& answer, Drift drift) {
   if (query.plan.reads_clock && drift == Drift::kAlways) throw Unprovable("now()");
   Chooser chooser(query, answer);
@@ -135,7 +145,9 @@ Candidate Choose(FlatQuery& query, const AnswerColumns& answer, Drift drift) {
   for (size_t i = 0; i < query.layouts.size() && !chooser.IsSettled(); ++i) {
     chooser.Offer([&] { return planner::PlanPartitions(query, i, columns); });
   }
-  return std::move(chooser).Best();
+  Candidate best = std::move(chooser).Best();
+  if (best.plan.grouping.by_row) FindKeys(query, columns, best.plan);
+  return best;
 }
 
 std::string Exceptions(const Candidate& chosen) {
