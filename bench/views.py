@@ -6,7 +6,6 @@ import json
 import shutil
 import statistics
 import subprocess
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -120,7 +119,6 @@ def sync_table_alone(lake: Lake, view: View) -> None:
         with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
             assert process.stderr is not None
             process.stderr.readline()
-            time.sleep(0.05)
             process.kill()
 
 

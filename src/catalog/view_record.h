@@ -37,7 +37,7 @@ struct ViewRecord {
   ViewDefinition definition;
   std::vector<std::string> inputs;  // The tables and views that its query names.
 
-  std::string method;  // The cheapest that suits it: "delta", "partition" or "full".
+  std::string method;  // The cheapest that suits it: "delta", "partition", "group" or "full".
   std::string reason;  // The clause that forces a full refresh, always or when a table changes.
   Drift drift = Drift::kNone;
   std::string plan;             // JSON, which view/ reads.

@@ -7,9 +7,10 @@
 namespace tarn {
 
 std::unique_ptr<SqlSession> NewViewSession(const Resources& resources) {
-  // It would fill with files that each are read once.
-  return std::make_unique<SqlSession>(resources,
-                                      SqlSettings{{"enable_external_file_cache", "false"}});
+  Resources own = resources;
+  own.memory_bytes -= own.memory_bytes / 4;  // For writing files.
+  // The cache would fill with files that each are read once.
+  return std::make_unique<SqlSession>(own, SqlSettings{{"enable_external_file_cache", "false"}});
 }
 
 BoundQuery::BoundQuery(SqlSession& session, const Catalog& catalog, int64_t snapshot,

@@ -17,10 +17,16 @@ KeyMatch::KeyMatch(SqlSession& session, std::string relation, std::vector<Matche
   rows_ = std::stoll(*counted[0]);
   for (size_t i = 0; i < keys_.size(); ++i) {
     const DataType type = StoredType(keys_[i].type).value();
-    const bool equals = counted[i + 1] == counted[0] && !type.IsNested() && !type.IsFloat();
+    has_null_.push_back(counted[i + 1] != counted[0]);
+    const bool equals = !has_null_[i] && !type.IsNested() && !type.IsFloat();
     condition_ += fmt::format(" AND {} {} wanted.{}", keys_[i].other,
                               equals ? "=" : "IS NOT DISTINCT FROM", keys_[i].column);
   }
+}
+
+std::string KeyMatch::IsAmong(size_t key, const std::string& value) const {
+  return fmt::format("(({}) IN (SELECT {} FROM {}){})", value, keys_[key].column, relation_,
+                     has_null_[key] ? fmt::format(" OR ({}) IS NULL", value) : "");
 }
 
 std::vector<DataFile> KeyMatch::FilesOf(const StoredRows& stored) const {

@@ -26,6 +26,8 @@ class KeyMatch {
   int64_t rows() const { return rows_; }
   // With `=` where that is the same, by which DuckDB skips files and row groups of the many.
   const std::string& condition() const { return condition_; }
+  // SQL for whether a value is among the few's values of one key.
+  std::string IsAmong(size_t key, const std::string& value) const;
   // The files of the partitions that the few are in.
   std::vector<DataFile> FilesOf(const StoredRows& stored) const;
 
@@ -34,6 +36,7 @@ class KeyMatch {
   std::string relation_;
   std::vector<MatchedKey> keys_;
   int64_t rows_ = 0;
+  std::vector<bool> has_null_;
   std::string condition_ = "true";
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
@@ -15,14 +16,19 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanInput, table, alias, role, window, apart)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Total, kind, argument, filter, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grouping, keys, totals, types, outputs, finish, by_row, in_view)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ViewPlan, key, method, types, inputs, core, reads_clock,
-                                   grouping, keyed_input, source_keys, view_keys)
+                                   grouping, keyed_input, source_keys, view_keys, whole, group_keys)
 
 const char* NameOf(Method method) {
-  if (method == Method::kFull) return "full";
-  return method == Method::kDelta ? "delta" : "partition";
+  constexpr std::array kNames = {"full", "delta", "partition", "group"};
+  return kNames.at(static_cast<size_t>(method));
 }
 
 std::string Grouping::Column(size_t index) { return fmt::format("tarn_s{}", index); }
+
+std::string ViewPlan::WholeWhere(const std::string& wanted) const {
+  std::string sql = whole;
+  return sql.replace(sql.find(kWanted), kWanted.size(), wanted);
+}
 
 ViewPlan ViewPlan::FromJson(std::string_view text) try {
   return nlohmann::json::parse(text);

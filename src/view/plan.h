@@ -8,7 +8,7 @@
 
 namespace tarn {
 
-enum class Method : uint8_t { kFull, kDelta, kPartition };
+enum class Method : uint8_t { kFull, kDelta, kPartition, kGroup };
 const char* NameOf(Method method);
 
 // One place where a view's query names a table.
@@ -61,7 +61,7 @@ struct ViewPlan {
   Method method = Method::kFull;
   std::vector<std::string> types;  // DuckDB's, of the view's columns. The rest is not for kFull.
   std::vector<PlanInput> inputs;
-  // The query; or with a grouping, each row's keys and the arguments of the totals.
+  // The query; or each row's keys, by group, and with a grouping the arguments of the totals too.
   std::string core;
   bool reads_clock = false;  // Outside the inputs' windows.
   Grouping grouping;
@@ -70,6 +70,12 @@ struct ViewPlan {
   size_t keyed_input = 0;
   std::vector<size_t> source_keys;
   std::vector<size_t> view_keys;
+  // By group: the query, whose groups kWanted picks, and there the SQL for each of `view_keys`.
+  static constexpr std::string_view kWanted = "__tarn_wanted";
+  std::string whole;
+  std::vector<std::string> group_keys;
+
+  std::string WholeWhere(const std::string& wanted) const;
 
   static ViewPlan FromJson(std::string_view text);
   std::string ToJson() const;

@@ -135,7 +135,7 @@ class Refresh {
   }
 
   // Stages the change alone, if there is one.
-  void Follow(ViewReport& report) {
+  void Follow(ViewReport& report) try {
     if (plan_.key != key_)
       throw NeedsFullRefresh(before_.plan.empty() ? "" : "what it reads has changed form");
     std::vector<DataFile> state = catalog_.WorkingFiles(view_.name());
@@ -150,13 +150,22 @@ class Refresh {
     Open(view_.layout(), std::move(state));
     if (plan_.method == Method::kPartition) {
       ReplacePartitions(session_(), plan_, rows, *rows_);
+    } else if (plan_.method == Method::kGroup) {
+      ReplaceGroups(session_(), plan_, rows, *rows_);
     } else if (!plan_.grouping.totals.empty()) {
       UpdateGroups(session_(), plan_, rows, *rows_, state_ ? &*state_ : nullptr);
     } else {
       ExchangeRows(session_(), *rows_, rows.CoreChange(PlanRows::Side::kAdded),
                    rows.CoreChange(PlanRows::Side::kRemoved));
     }
+    rows_->Apply();
+    if (state_) state_->Apply();
     report.method = NameOf(plan_.method);
+  } catch (const Error& error) {
+    // One of its own files may be damaged. If the fault is the query's, that fails again.
+    if (error.kind() != ErrorKind::kQuery && error.kind() != ErrorKind::kLake) throw;
+    const std::string message = error.what();
+    throw NeedsFullRefresh("the cheaper way failed: " + message.substr(0, message.find('\n')));
   }
 
   void Rebuild() {
@@ -179,11 +188,15 @@ class Refresh {
     Open(layout, {});
     if (plan_.method == Method::kFull) {
       rows_->ReplaceAll({sql});
+    } else if (plan_.method == Method::kGroup) {
+      rows_->ReplaceAll({Rows().Current(plan_.WholeWhere("true"))});
     } else if (plan_.grouping.totals.empty()) {
-      rows_->ReplaceAll(Rows().CoreInPieces(Rows().Table(plan_.keyed_input).files, rows_->threads()));
+      rows_->ReplaceAll(
+          Rows().CoreInPieces(Rows().Table(plan_.keyed_input).files, rows_->threads()));
     } else {
       BuildGroups(plan_, Rows(), *rows_, state_ ? &*state_ : nullptr);
     }
+    rows_->Apply();
   }
 
   void Commit(const RefreshRequest& request, ViewReport& report) {
@@ -193,8 +206,6 @@ class Refresh {
         .files = view_.files(),
         .health = TableHealth{.synced_at = next_.clock}};
     if (rows_) {
-      rows_->Apply();
-      if (state_) state_->Apply();
       change.layout = rows_->layout();
       change.files = rows_->files();
       change.working_files = state_ ? state_->files() : std::vector<DataFile>();
@@ -207,9 +218,9 @@ class Refresh {
     const bool same_rows =
         change.layout == view_.layout() && SameFiles(change.files, view_.files());
     if (!same_rows) report.outcome = ViewOutcome::kRefreshed;
-    // By delta, the recorded time must be that of the rows.
-    if (same_rows && !InputsMoved() && before_.drift == Drift::kAlways &&
-        plan_.method == Method::kFull && request.operation == RefreshRequest().operation) {
+    // The clock alone is not worth a snapshot.
+    if (same_rows && next_.state == before_.state && !InputsMoved() &&
+        before_.drift == Drift::kAlways && request.operation == RefreshRequest().operation) {
       catalog_.RecordOutcomes({{{.name = view_.name(),
                                  .snapshot = view_.version()->snapshot,
                                  .health = *change.health}}});

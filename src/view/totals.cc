@@ -61,11 +61,10 @@ std::string DeltaSql(const Grouping& grouping, const std::string& added,
   std::vector<std::string> items;
   for (size_t i = 0; i < grouping.totals.size(); ++i) {
     const Total& total = grouping.totals[i];
-    items.push_back(fmt::format("{0} AS added{2}, {1} AS removed{2}",
+    items.push_back(fmt::format("CAST({0} AS {2}) AS added{3}, CAST({1} AS {2}) AS removed{3}",
                                 Aggregate(total, removed.empty() ? "" : "tarn_adds"),
-                                removed.empty() ? "NULL::" + grouping.types[grouping.keys + i]
-                                                : Aggregate(total, "NOT tarn_adds"),
-                                i));
+                                removed.empty() ? "NULL" : Aggregate(total, "NOT tarn_adds"),
+                                grouping.types[grouping.keys + i], i));
   }
   const auto side = [](const std::string& rows, bool adds) {
     return rows.empty() ? "" : fmt::format("SELECT *, {} AS tarn_adds FROM ({})", adds, rows);

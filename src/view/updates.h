@@ -25,11 +25,14 @@ void ExchangeRows(SqlSession& session, StoredRows& view, const std::string& adde
 void ReplacePartitions(SqlSession& session, const ViewPlan& plan, const PlanRows& rows,
                        StoredRows& view);
 
+// The same for each group that a row has joined or left.
+void ReplaceGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& rows,
+                   StoredRows& view);
+
 // How the state of a grouping is laid out, beside a view with `layout`.
 TableLayout StateLayout(const Grouping& grouping, const TableLayout& layout);
 // `state` is null if the view holds it.
-void BuildGroups(const ViewPlan& plan, const PlanRows& rows, StoredRows& view,
-                 StoredRows* state);
+void BuildGroups(const ViewPlan& plan, const PlanRows& rows, StoredRows& view, StoredRows* state);
 void UpdateGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& rows, StoredRows& view,
                   StoredRows* state);
 

@@ -10,6 +10,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "lake/held_table.h"
+#include "sync/table_options.h"
 #include "view/bound_query.h"
 #include "view/definition_check.h"
 #include "view/refresh.h"
@@ -139,15 +140,17 @@ void Views::KeepUp(std::span<const TableVersion> views, bool last, const ViewRep
   // As for tables: the first half second is free, and the rest costs three times as long a rest.
   constexpr double kFreeSeconds = 0.5;
   constexpr double kRestAfterFailure = 10;
+  constexpr std::chrono::seconds kDriftPeriod{10};
   for (const TableVersion& view : views) {
-    const auto [entry, is_first] = paces_.try_emplace(view.name);
-    Pace& pace = entry->second;
+    Pace& pace = paces_[view.name];
     if (view.is_plain_view() || (!last && Clock::now() < pace.due)) continue;
     const CatalogWriter& catalog = lake_.catalog();
-    if (!is_first && pace.error.empty() &&
+    const bool drifting = !last && Clock::now() >= pace.drift_due;
+    if (!drifting && pace.error.empty() &&
         LagOf(catalog, catalog.Pin().snapshot, view).behind.empty())
       continue;
-    const ViewReport done = RefreshOne(view, {.drifting = is_first});
+    const ViewReport done = RefreshOne(view, {.drifting = drifting});
+    pace.drift_due = Clock::now() + kDriftPeriod;
     if (done.error && done.error->kind() == ErrorKind::kBusy) continue;
     const double rest =
         (3 * std::max(done.seconds - kFreeSeconds, 0.0)) + (done.error ? kRestAfterFailure : 0);
@@ -164,7 +167,8 @@ std::vector<TableVersion> Views::Reading(std::optional<std::span<const std::stri
   std::vector<TableVersion> all = DependentViews(catalog, catalog.Pin().snapshot, std::nullopt);
   if (!names) return all;
   std::set<std::string> reached;
-  for (const std::string& name : *names) reached.insert(Lowercase(name));
+  for (const std::string& name : *names)
+    reached.insert({Lowercase(name), Lowercase(RejectsName(name))});
   std::vector<TableVersion> reading;
   for (TableVersion& view : all) {
     const auto is_reached = [&](const std::string& input) {

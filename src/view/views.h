@@ -70,6 +70,7 @@ class Views {
  private:
   struct Pace {
     std::chrono::steady_clock::time_point due;
+    std::chrono::steady_clock::time_point drift_due;
     std::string error;
   };
 

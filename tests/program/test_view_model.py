@@ -8,6 +8,7 @@ import itertools
 import json
 import math
 import random
+import re
 import shutil
 import time
 from collections import Counter
@@ -84,7 +85,7 @@ class Story:
         self.sync_seconds = report["seconds"]
         for view in report["views"]:
             self.methods[view["method"]] += 1
-            assert "should lose" not in (view["why_full"] or ""), view
+            assert not re.search("should lose|failed", view["why_full"] or ""), view
 
     def kill(self):
         process = self.tarn.start("sync")

@@ -42,9 +42,8 @@ def sync_without_views(tarn):
         for (name,) in tarn.catalog("SELECT DISTINCT name FROM tarn_version WHERE view <> ''"):
             lock = stack.enter_context((tarn.lake / ".tarn/locks" / name).open("r+"))
             fcntl.lockf(lock, fcntl.LOCK_EX)
-        before = tarn.snapshot()
         process = tarn.start("sync")
-        wait_until(lambda: tarn.snapshot() > before, "the table has its commit")
+        assert process.stderr.readline().startswith(b"events: ")
         process.kill()
         tarn.finish(process, code=None)
 
@@ -67,8 +66,9 @@ def only_readable(tarn, wanted):
 
 
 FULL = {
-    "SELECT version, count(DISTINCT body) FROM events GROUP BY ALL": "count(DISTINCT)",
+    "SELECT count(DISTINCT body) FROM events": "count(DISTINCT)",
     "SELECT median(id) FROM events": "median()",
+    "SELECT (SELECT max(events.id)) FROM events": "an aggregate in a subquery",
     "FROM events LIMIT 3": "LIMIT",
     "SELECT id, lag(id) OVER (ORDER BY id) FROM events": "lag() OVER",
     "SELECT k FROM events UNION SELECT body FROM events": "UNION",
@@ -137,6 +137,31 @@ def test_a_refresh_reads_only_what_changed(tarn, db):
     with only_readable(tarn, lambda file: file.parent.name == "k=k2"):
         assert methods(tarn.run("view", "refresh", "--json")) == expected
     tarn.run("verify")
+
+
+def test_other_aggregates_cost_the_groups_that_changed(tarn, db):
+    synced_events(tarn, db)
+    materialize(tarn, "v", "SELECT id // 10 AS ten, count(DISTINCT body) FROM events GROUP BY ALL")
+    shown = status(tarn, "v")["view"]
+    assert shown["full_because"] == "count(DISTINCT) when most groups change"
+    db.execute("DELETE FROM events WHERE id = 15")
+    (report,) = tarn.sync("--json").json()["views"]
+    assert (report["method"], report["rows_added"], report["rows_removed"]) == ("group", 1, 1)
+    db.execute("DELETE FROM events WHERE id % 10 = 3")
+    assert methods(tarn.sync("--json")) == {"v": "full"}
+    assert_current(tarn, "v")
+
+
+def test_damaged_state_is_rebuilt(tarn, db):
+    synced_events(tarn, db)
+    materialize(tarn, "v", "SELECT version, avg(id) FROM events GROUP BY ALL")
+    ((path,),) = tarn.catalog("SELECT path FROM tarn_working_file")
+    state = tarn.lake / ".tarn/data/v" / path
+    state.unlink()
+    state.write_text("damaged")
+    db.execute("DELETE FROM events WHERE id = 100")
+    assert methods(tarn.sync("--json")) == {"v": "full"}
+    assert tarn.query("FROM v") == [(0, 50)]
 
 
 def test_status_shows_the_lag(tarn, db):

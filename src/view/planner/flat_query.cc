@@ -182,11 +182,23 @@ FlatQuery::FlatQuery(SqlSession& sql_session, const Catalog& catalog, const Lake
 }
 
 AnswerColumns FlatQuery::Columns(const std::string& sql) const {
+  return Describe(*session, OverNothing(sql));
+}
+
+TableLayout FlatQuery::ColumnsOf(const Node& from) const {
+  const Node star = ParseQuery(*session, "SELECT *")["select_list"];
+  TableLayout layout;
+  for (std::string& name : Columns(Print(Select(star, from))).names)
+    layout.columns.push_back({.name = std::move(name)});
+  return layout;
+}
+
+std::string FlatQuery::OverNothing(const std::string& sql) const {
   std::vector<std::string> empty;
   empty.reserve(layouts.size());
   for (const TableLayout& layout : layouts)
     empty.push_back(ScanSql(*session, "", layout, {}, false));
-  return Describe(*session, WithInputs(empty, AtTime(sql, 0)));
+  return WithInputs(empty, AtTime(sql, 0));
 }
 
 std::optional<size_t> InputOf(const Node& node) {

@@ -22,6 +22,10 @@ struct FlatQuery {
   std::string Print(const Node& query) const { return PrintQuery(*session, query); }
   // The columns of SQL that reads the inputs. Throws kQuery.
   AnswerColumns Columns(const std::string& sql) const;
+  // The names that a FROM clause gives. They have no types.
+  TableLayout ColumnsOf(const Node& from) const;
+  // `sql` over inputs without rows.
+  std::string OverNothing(const std::string& sql) const;
 
   SqlSession* session;
   Node tree;

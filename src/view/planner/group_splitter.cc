@@ -69,11 +69,8 @@ class Splitter {
   }
 
   bool IsInputColumn(const std::string& name) {
-    if (!columns_) {
-      const Node star = ParseQuery(*query_.session, "SELECT *")["select_list"];
-      columns_ = query_.Columns(query_.Print(Select(star, select_["from_table"]))).names;
-    }
-    return std::ranges::any_of(*columns_, [&](auto& own) { return EqualsIgnoringCase(own, name); });
+    if (!columns_) columns_ = query_.ColumnsOf(select_["from_table"]);
+    return columns_->Find(name).has_value();
   }
 
   // With the items that it names by their aliases written out. A column of the input goes first.
@@ -118,8 +115,15 @@ class Splitter {
       if (name.empty() ? SameTree(keys_[i], expression) : key == name) return i;
       if (!name.empty() && !key.empty() && key.back() == name.back()) alike.push_back(i);
     }
-    if (alike.empty()) return std::nullopt;
-    if (alike.size() > 1 || aliases_.contains(name.back()) ||
+    // Within a key such as `t.g % 2`, DuckDB would see the column where this sees the alias.
+    const auto is_qualified = [&](const Node& node) {
+      return ColumnName(node).size() > 1 && ColumnName(node).back() == name.back();
+    };
+    const bool hidden =
+        !name.empty() && aliases_.contains(name.back()) &&
+        std::ranges::any_of(keys_, [&](auto& key) { return !FindOwn(key, is_qualified).empty(); });
+    if (alike.empty() && !hidden) return std::nullopt;
+    if (alike.size() != 1 || aliases_.contains(name.back()) ||
         std::min(name.size(), ColumnName(keys_[alike[0]]).size()) > 1) {
       throw Unprovable(fmt::format("the name '{}', which has two meanings", name.back()));
     }
@@ -178,7 +182,7 @@ class Splitter {
   Node select_;
   bool only_distinct_ = false;
   std::map<std::string, Node> aliases_;
-  std::optional<std::vector<std::string>> columns_;
+  std::optional<TableLayout> columns_;
   std::vector<Node> keys_;
   std::vector<Node> calls_;
   std::vector<Node> operands_;

@@ -45,14 +45,14 @@ class Totals {
     } else if ((sums || averages) && stored.IsFloat()) {
       column = total(Kind::kFloatSum, "DOUBLE");
     } else if ((sums || averages) && is_exact) {
-      column = total(
-          Kind::kExactSum,
-          type.starts_with("DECIMAL") ? fmt::format("DECIMAL(38,{})", stored.scale) : "HUGEINT",
-          total(Kind::kCount, "BIGINT") - grouping_.keys);
+      column = total(Kind::kExactSum, fmt::format("DECIMAL(38,{})", stored.scale),
+                     total(Kind::kCount, "BIGINT") - grouping_.keys);
     } else {
       throw Unprovable(function + "()");
     }
     const std::string value = Grouping::Column(*column);
+    // The state keeps it as it is stored, since this cast is slow and few groups need it.
+    if (sums && is_exact && !type.starts_with("DECIMAL")) return value + "::HUGEINT";
     if (!averages) return value;
     column.reset();
     // As DuckDB does, it divides the digits, so that the mean of three 0.1 is 0.1.

@@ -18,4 +18,7 @@ std::vector<Node*> GroupedSelects(Node& tree);
 // By partition of `input`, for a view with `columns`.
 Candidate PlanPartitions(const FlatQuery& query, size_t input, const TableLayout& columns);
 
+// By group: the innermost SELECT that groups or has windows runs again for the keys that changed.
+Candidate PlanTouchedGroups(const FlatQuery& query, const TableLayout& columns);
+
 }  // namespace tarn::planner

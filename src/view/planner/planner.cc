@@ -70,12 +70,12 @@ class Chooser {
     }
   }
 
+  // What stood in the way of the plans that failed.
+  const std::string& clause() const { return clause_; }
+  bool HasPlan() const { return best_.has_value(); }
   bool IsSettled() const { return best_ && Cost(best_->plan) == 0; }
 
-  Candidate Best() && {
-    if (!best_) throw Unprovable(clause_);
-    return std::move(*best_);
-  }
+  Candidate Best() && { return std::move(*best_); }
 
  private:
   static bool IsVague(const std::string& clause) {
@@ -96,11 +96,17 @@ class Chooser {
     }
     if (followed.empty()) throw Unprovable(plan.method == Method::kDelta ? obstacle : "");
 
+    // An aggregate in a subquery may belong to the query around it, which the tree does not show.
+    if (!query_.session->QueryText(query_.OverNothing(plan.core) + " LIMIT 1").empty()) {
+      throw Unprovable("an aggregate in a subquery");
+    }
+
     std::vector<std::string> state;
     for (const std::string& type : plan.grouping.types) {
       state.push_back(fmt::format("NULL::{} AS {}", type, Grouping::Column(state.size())));
     }
-    const std::string sql = state.empty()
+    const std::string sql = plan.method == Method::kGroup ? plan.WholeWhere("true")
+                            : state.empty()
                                 ? plan.core
                                 : fmt::format("WITH {} AS (SELECT {}) FROM ({})", Grouping::kState,
                                               Join(state, ", "), plan.grouping.finish);
@@ -145,7 +151,11 @@ Candidate Choose(FlatQuery& query, const AnswerColumns& answer, Drift drift) {
   for (size_t i = 0; i < query.layouts.size() && !chooser.IsSettled(); ++i) {
     chooser.Offer([&] { return planner::PlanPartitions(query, i, columns); });
   }
+  const std::string clause = chooser.clause();
+  if (!chooser.HasPlan()) chooser.Offer([&] { return planner::PlanTouchedGroups(query, columns); });
+  if (!chooser.HasPlan()) throw Unprovable(clause);
   Candidate best = std::move(chooser).Best();
+  if (best.plan.method == Method::kGroup) best.obstacles.push_back(clause);
   if (best.plan.grouping.by_row) FindKeys(query, columns, best.plan);
   return best;
 }
@@ -157,6 +167,8 @@ std::string Exceptions(const Candidate& chosen) {
     if (input.role != Role::kFixed) continue;
     clauses.push_back(fmt::format("{} when {} changes", chosen.obstacles[i], input.table));
   }
+  if (chosen.plan.method == Method::kGroup)
+    clauses.push_back(chosen.obstacles.back() + " when most groups change");
   if (chosen.plan.reads_clock) clauses.emplace_back("current_date when the day changes");
   return Join(clauses, "; ");
 }

@@ -46,12 +46,13 @@ TOTALS = [
 ]
 OTHER_AGGREGATES = ["count(DISTINCT v)", "median(f)", "list(v ORDER BY id)", "quantile_disc(d, .9)"]
 FULL = [
-    "SELECT g, count(DISTINCT v) AS n FROM t GROUP BY g",
+    "SELECT count(DISTINCT v) AS n FROM t GROUP BY g",
     "SELECT id, rank() OVER (ORDER BY v) AS place FROM t",
     "FROM t ORDER BY v, id LIMIT 7",
     "SELECT t.id, name FROM t FULL JOIN u USING (g)",
     "SELECT g FROM t EXCEPT SELECT g FROM u WHERE w = 1",
     "SELECT region, day, count(*) AS n FROM t GROUP BY ROLLUP (region, day)",
+    "SELECT (SELECT max(t.v)) AS outer_max FROM t",
     "SELECT id FROM t WHERE f > (SELECT min(f) + 3 FROM t)",
     "SELECT lower(s) AS s, count(*) AS n FROM t WHERE s COLLATE nocase = 'a' GROUP BY ALL",
     "PIVOT (FROM t WHERE region IS NOT NULL) ON region USING count(*) GROUP BY day",
@@ -122,6 +123,19 @@ def partitioned(random):
     return View(sql, "partition", options)
 
 
+def regrouped(random):
+    key = random.choice(["g", "s", "d", "id // 5"])
+    rows = rows_of(random)
+    sql = random.choice(
+        [
+            f"SELECT {key} AS k, v % 2 AS odd, median(f) AS x FROM {rows} GROUP BY ALL",
+            f"SELECT {key} AS k, v, rank() OVER (PARTITION BY k ORDER BY f) AS r FROM {rows}",
+            f"FROM (SELECT *, rank() OVER (PARTITION BY v ORDER BY f) AS r FROM {rows}) WHERE r = 1",
+        ]
+    )
+    return View(sql, "group")
+
+
 def random_views(random):
     """By name, each after those that it reads."""
     views = {
@@ -129,7 +143,7 @@ def random_views(random):
         "copied": View("FROM plain WHERE s IS DISTINCT FROM 'A'", "delta"),
         "top": View("SELECT g, sum(v) AS n FROM t GROUP BY g ORDER BY n DESC, g LIMIT 3", "delta"),
     }
-    for make in [projection] * 4 + [grouping] * 8 + [partitioned] * 3:
+    for make in [projection] * 4 + [grouping] * 8 + [partitioned] * 3 + [regrouped] * 3:
         views[f"v{len(views)}"] = make(random)
     views["whole"] = View(random.choice(FULL), "full")
     views["tip"] = View(f"SELECT count(*) AS n FROM v{random.randrange(3, 18)}", "delta")
