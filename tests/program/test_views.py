@@ -10,6 +10,7 @@ import pytest
 
 from harness import servers
 from harness.program import wait_until
+from harness.readers import attach_ducklake
 from harness.samples import synced_events
 
 
@@ -87,6 +88,8 @@ DELTA = [
     "SELECT id % 3 AS r, sum(id) AS s, s + 1 FROM events WHERE r > 0 GROUP BY r HAVING s > 1",
     "SELECT e.k, max(id) AS id FROM events e GROUP BY k HAVING id > 1",
     "SELECT id + 1 AS id, count(*) FROM events GROUP BY id HAVING id > 100",
+    "FROM events UNION ALL FROM events UNION ALL BY NAME SELECT id FROM events",
+    "WITH e AS MATERIALIZED (FROM events) SELECT date('2026-01-01') + id::INT, ifnull(k, '') FROM e",
     "SELECT 1 AS one, count(*) FROM events WHERE id > 100 GROUP BY ALL",
     "SELECT k, sum(id) / 1e3, rank() OVER (ORDER BY sum(id)) FROM events GROUP BY k",
     "SELECT k AS user, count(*) FROM events GROUP BY user ORDER BY count(*) DESC, 1 LIMIT 1",
@@ -288,6 +291,17 @@ def test_views_of_outside_files(tarn, db):
     snapshot = tarn.snapshot()
     tarn.sync()
     assert tarn.snapshot() == snapshot
+
+
+def test_a_lake_may_hold_only_views(tarn):
+    (tarn.folder / "n.csv").write_text("n\n1\n")
+    (tarn.folder / "tarn.toml").write_text("[views.v]\nmaterialized = true\nsql = \"FROM 'n.csv'\"")
+    tarn.sync()
+    (tarn.folder / "n.csv").write_text("n\n2\n")
+    tarn.sync()
+    tarn.run("view", "create", "plain", "FROM v")
+    with attach_ducklake(tarn.lake) as reader:
+        assert reader.sql("FROM v").fetchall() == [(2,)]
 
 
 def test_a_filter_prunes_through_a_plain_view(tarn, db):

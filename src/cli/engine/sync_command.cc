@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -51,7 +52,8 @@ int KeepFollowing(const Invocation& invocation, const SyncRequests& wanted) {
 bool HasTables(const Invocation& invocation) {
   if (!invocation.config.tables.empty()) return true;
   const auto catalog = Catalog::OpenIfPresent(invocation.lake);
-  return catalog && !catalog->Tables(catalog->Pin().snapshot).empty();
+  return catalog &&
+         !std::ranges::all_of(catalog->Tables(catalog->Pin().snapshot), &TableVersion::is_view);
 }
 
 }  // namespace
@@ -82,8 +84,8 @@ int RunSync(const Invocation& invocation) {
     reports.push_back(report);
     if (invocation.json) entries.push_back(ToJson(report));
   };
-  // Loads may read nothing but files.
-  if (!runs_loads || HasTables(invocation))
+  // Views and loads may read nothing but files.
+  if (!(runs_loads || views.RunsWithoutTables()) || HasTables(invocation))
     Sync(job.lake(), wanted.requests, wanted.and_remembered, hear);
 
   for (const std::string& line : PassedOverLines(reports)) job.Say(line);

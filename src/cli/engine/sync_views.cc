@@ -16,6 +16,11 @@ SyncViews::SyncViews(const Invocation& invocation, Job& job)
   if (!std::ranges::all_of(views, &TableVersion::is_plain_view)) views_.Prepare();
 }
 
+bool SyncViews::RunsWithoutTables() {
+  return is_bare_ && !invocation_.options.Flag("dry_run") &&
+         !(invocation_.config.views.empty() && views_.Reading(std::nullopt).empty());
+}
+
 void SyncViews::Hear(const SyncReport& report) {
   has_new_columns_ = has_new_columns_ || report.outcome == SyncOutcome::kCreated ||
                      report.outcome == SyncOutcome::kRebuilt;

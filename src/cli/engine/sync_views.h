@@ -15,6 +15,9 @@ class SyncViews {
   // Both must outlive it.
   SyncViews(const Invocation& invocation, Job& job);
 
+  // Whether there is work for it even in a lake that has no tables.
+  bool RunsWithoutTables();
+
   // Call it with each table's report.
   void Hear(const SyncReport& report);
 

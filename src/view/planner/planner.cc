@@ -96,6 +96,10 @@ class Chooser {
     }
     if (followed.empty()) throw Unprovable(plan.method == Method::kDelta ? obstacle : "");
 
+    CheckAnswer(plan);
+  }
+
+  void CheckAnswer(const ViewPlan& plan) const {
     // An aggregate in a subquery may belong to the query around it, which the tree does not show.
     if (!query_.session->QueryText(query_.OverNothing(plan.core) + " LIMIT 1").empty()) {
       throw Unprovable("an aggregate in a subquery");
@@ -190,6 +194,8 @@ PlannedView PlanView(SqlSession& session, const Catalog& catalog, const LakeView
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kQuery) throw;
     planned.reason = "SQL that DuckDB does not print back as it was";
+  } catch (const nlohmann::json::exception&) {
+    planned.reason = "a kind of query that tarn does not know";
   }
   planned.plan.types = answer.types;
   return planned;
