@@ -17,6 +17,7 @@ from bench import (
     later_syncs,
     mysql,
     postgres,
+    postgres_loads,
     queries,
     shards,
     views,
@@ -71,6 +72,11 @@ BENCHMARKS = [
     Benchmark("postgresql-changes", "later syncs from PostgreSQL", postgres.later_syncs),
     Benchmark("postgresql-cdc", "the lag of --cdc --follow under pgbench", change_capture.measure),
     Benchmark("postgresql-growth", "10M and 100M rows in 1GB", postgres.growth, by_default=False),
+    Benchmark("load-postgresql", "the reference table into PostgreSQL", postgres_loads.bare),
+    Benchmark("load-ledger", "decimals and dates into PostgreSQL", postgres_loads.ledger),
+    Benchmark("load-indexes", "into a PostgreSQL table with two indexes", postgres_loads.indexed),
+    Benchmark("load-upsert", "1M rows into 10M in PostgreSQL", postgres_loads.upsert),
+    Benchmark("load-growth", "memory at 1M to 100M rows", postgres_loads.growth, by_default=False),
     Benchmark("mysql-videos", "a first sync from MySQL", mysql.first_sync),
     Benchmark(
         "mysql-changes", "later syncs from MySQL, by each way to checksum", mysql.later_syncs

@@ -73,7 +73,7 @@ LoadInput LoadInput::Of(const std::string& from, const LakePaths& lake) {
   const bool has_words = from.find_first_of(" \t\n(") != std::string::npos;
   if (has_words && !statements.empty() && IsQuery(statements.back())) return {.script = from};
   if (LooksLikeFiles(from) && from.find_first_of("\n;'") == std::string::npos) {
-    return {.script = "FROM " + QuoteText(from)};
+    return {.script = "FROM " + QuoteText(from.ends_with('/') ? from + "**/*.parquet" : from)};
   }
   if (statements.empty() || (has_words && !from.starts_with('"'))) {
     throw Error(ErrorKind::kUsage,

@@ -60,7 +60,7 @@ def test_files_without_a_lake(tarn, pg):
              FROM read_parquet('in/**/*.parquet', union_by_name = true) WHERE year > 2025"""
     tarn.run("load", sql, "--to", pg, "--table", "t")
     assert rows(pg, "t") == [("x", "2", "ann", 2026), ("y", "2", "ann", 2026)]
-    tarn.run("load", "in/year=2025/*.parquet", "--to", pg, "--table", "u")
+    tarn.run("load", "in/year=2025/", "--to", pg, "--table", "u")
     assert rows(pg, "u") == [(1, {"name": "old"}, 2025)]
     assert not tarn.lake.exists()
 

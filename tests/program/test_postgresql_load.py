@@ -166,6 +166,18 @@ def test_indexes_are_built_again_in_place(tarn, pg):
     assert count(pg) == 3000
 
 
+def test_a_reader_of_the_log_sees_the_table_and_its_key(tarn, pg):
+    pg.execute("ALTER TABLE t ADD PRIMARY KEY (id)")
+    pg.execute(f"SELECT pg_create_logical_replication_slot('{pg.name}', 'test_decoding', true)")
+    load = words(ROWS.format(1), pg.address, "truncate")
+    assert "DROP" not in tarn.run(*load, "--dry-run").out
+    tarn.run(*load)
+    changes = pg.select(f"SELECT data FROM pg_logical_slot_get_changes('{pg.name}', NULL, NULL)")[1]
+    seen = [text.split(":")[:2] for (text,) in changes if text.startswith("table")]
+    assert seen == [["table public.t", " TRUNCATE"], ["table public.t", " INSERT"]]
+    pg.execute(f"SELECT pg_drop_replication_slot('{pg.name}')")
+
+
 def test_an_orphan_is_refused_under_a_key_that_is_not_valid(tarn, pg):
     pg.execute("""ALTER TABLE t ADD PRIMARY KEY (id); CREATE TABLE u AS SELECT 1 AS id;
                   ALTER TABLE u ADD CONSTRAINT loose FOREIGN KEY (id) REFERENCES t NOT VALID""")

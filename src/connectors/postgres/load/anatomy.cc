@@ -19,7 +19,8 @@ SELECT c.oid, relkind = 'p', relpersistence = 'u',
   relowner::regrole, pg_has_role(relowner, 'USAGE'), row_security_active(c.oid),
   EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
     OR EXISTS (SELECT FROM pg_catalog.pg_event_trigger WHERE evtenabled <> 'D'),
-  quote_literal(obj_description(c.oid, 'pg_class'))
+  quote_literal(obj_description(c.oid, 'pg_class')),
+  EXISTS (SELECT FROM pg_catalog.pg_replication_slots WHERE database = current_database())
 FROM pg_catalog.pg_class c WHERE c.oid = {0}::regclass)";
 
 constexpr std::string_view kColumnsSql = R"(
@@ -159,6 +160,7 @@ Anatomy ReadAnatomy(Transaction& transaction, const std::string& table) {
                      .owned = own.Flag(0, 5),
                      .applies_policies = own.Flag(0, 6),
                      .runs_triggers = own.Flag(0, 7),
+                     .may_be_followed = own.Flag(0, 9),
                      .comment = own.Text(0, 8)};
   const auto for_each_row = [&](std::string_view sql, const auto& take) {
     const Result rows =

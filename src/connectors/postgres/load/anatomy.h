@@ -64,6 +64,7 @@ struct Anatomy {
   bool owned = false;             // By this role, or one that it inherits from.
   bool applies_policies = false;  // To this role.
   bool runs_triggers = false;     // Its own, or the database's on DDL.
+  bool may_be_followed = false;   // By logical replication.
   std::string comment;
   std::vector<Column> columns;
   std::vector<Index> indexes;

@@ -37,7 +37,9 @@ void PutIndexesOff(const Place& place, Script& script, Statements& afterwards) {
   const Anatomy& anatomy = *place.anatomy;
   if (!anatomy.owned || anatomy.runs_triggers) return;
   for (const Anatomy::Index& index : anatomy.indexes) {
-    if (index.referenced) continue;
+    // The log tells its readers which columns are the key.
+    if (index.referenced || (anatomy.may_be_followed && index.constraint == "PRIMARY KEY"))
+      continue;
     script.prepare.push_back(
         index.constraint.empty()
             ? fmt::format("DROP INDEX {}.{}", place.schema, index.name)
@@ -47,36 +49,57 @@ void PutIndexesOff(const Place& place, Script& script, Statements& afterwards) {
   }
 }
 
+// Left to itself the planner hashes the table, and then writes each page once for every batch of
+// the hash. Looking keys up in their order takes half the time. These settings would also bind the
+// queries of triggers and policies, and only a primary key's index is sure to serve the join.
+void SteerPlanner(const LoadPlan& plan, const Anatomy& anatomy, const std::vector<std::string>& key,
+                  Statements& out) {
+  if (anatomy.runs_triggers || anatomy.applies_policies) return;
+  const auto quoted = [](const std::string& name) { return QuoteName(name); };
+  const bool is_primary = std::ranges::is_permutation(plan.table.primary_key, key, {}, quoted);
+  for (const char* setting : {"jit", "enable_hashjoin"})
+    out.push_back(fmt::format("SET LOCAL {} = off", setting));
+  if (!is_primary) return;
+  for (const char* setting : {"enable_mergejoin", "enable_seqscan"})
+    out.push_back(fmt::format("SET LOCAL {} = off", setting));
+}
+
 // A row that would not change is left alone, which spares its indexes and the log.
-std::string Upsert(const LoadPlan& plan, const Place& place, const std::string& stage) {
+void Upsert(const LoadPlan& plan, const Place& place, const std::string& stage, Statements& out) {
   const bool merges = place.server_version >= kFirstWithMerge;
   const std::string incoming = merges ? "s." : "excluded.";
   std::vector<std::string> key, matches, assignments, olds, news;
-  for (size_t i = 0; i < plan.columns.size(); ++i) {
-    const std::string name = QuoteName(plan.columns[i].target.name);
-    if (std::ranges::count(plan.key, i) > 0) {
-      key.push_back(name);
-      matches.push_back(fmt::format("t.{0} = s.{0}", name));
-    } else {
-      assignments.push_back(fmt::format("{0} = {1}{0}", name, incoming));
-      olds.push_back("t." + name);
-      news.push_back(incoming + name);
-    }
+  for (const size_t index : plan.key) {
+    key.push_back(QuoteName(plan.columns[index].target.name));
+    matches.push_back(fmt::format("t.{0} = s.{0}", key.back()));
+  }
+  for (const LoadedColumn& column : plan.columns) {
+    const std::string name = QuoteName(column.target.name);
+    if (std::ranges::count(key, name) > 0) continue;
+    assignments.push_back(fmt::format("{0} = {1}{0}", name, incoming));
+    olds.push_back("t." + name);
+    news.push_back(incoming + name);
   }
   // This operator compares bytes, so it serves every type, and tells 1.0 from 1.00.
   const std::string differs =
       fmt::format("ROW({})::record *<> ROW({})::record", Join(olds, ", "), Join(news, ", "));
   const std::string update = "UPDATE SET " + Join(assignments, ", ");
+  const std::string in_order = fmt::format("{} ORDER BY {}", stage, Join(key, ", "));
   if (!merges) {
-    return fmt::format("{} ON CONFLICT ({}) DO {}", InsertFrom(plan, place, stage), Join(key, ", "),
-                       assignments.empty() ? "NOTHING" : update + " WHERE " + differs);
+    out.push_back(fmt::format("{} ON CONFLICT ({}) DO {}", InsertFrom(plan, place, in_order),
+                              Join(key, ", "),
+                              assignments.empty() ? "NOTHING" : update + " WHERE " + differs));
+    return;
   }
-  return fmt::format(
-      "MERGE INTO {}{} t USING {} s ON {}{} WHEN NOT MATCHED THEN INSERT ({}) OVERRIDING SYSTEM "
+  out.push_back(fmt::format("ANALYZE {} ({})", stage, Join(key, ", ")));
+  SteerPlanner(plan, *place.anatomy, key, out);
+  out.push_back(fmt::format(
+      "MERGE INTO {}{} t USING (SELECT * FROM {}) s ON {}{} WHEN NOT MATCHED THEN INSERT ({}) "
+      "OVERRIDING SYSTEM "
       "VALUE VALUES ({})",
-      place.anatomy->partitioned ? "" : "ONLY ", place.Table(), stage, Join(matches, " AND "),
+      place.anatomy->partitioned ? "" : "ONLY ", place.Table(), in_order, Join(matches, " AND "),
       assignments.empty() ? "" : fmt::format(" WHEN MATCHED AND {} THEN {}", differs, update),
-      ColumnList(plan), ColumnList(plan, "s."));
+      ColumnList(plan), ColumnList(plan, "s.")));
 }
 
 }  // namespace
@@ -107,10 +130,7 @@ Script InPlaceScript(const LoadPlan& plan, const Place& place) {
         fmt::format("CREATE TEMPORARY TABLE {} ({}) ON COMMIT DROP", stage, Definitions(plan)));
     script.may_freeze = false;
     if (plan.mode == LoadMode::kUpsert) {
-      std::vector<std::string> key;
-      for (const size_t i : plan.key) key.push_back(QuoteName(plan.columns[i].target.name));
-      script.finish = {fmt::format("ANALYZE {} ({})", stage, Join(key, ", ")),
-                       Upsert(plan, place, stage)};
+      Upsert(plan, place, stage, script.finish);
     } else {
       script.finish = {InsertFrom(plan, place, stage)};
     }

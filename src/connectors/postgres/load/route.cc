@@ -20,6 +20,8 @@ SELECT has_schema_privilege(n.oid, 'CREATE') AND coalesce(
     AND has_table_privilege(c.oid, 'INSERT') AND pg_has_role(relowner, {2}), true),
   EXISTS (SELECT FROM pg_catalog.pg_event_trigger WHERE evtenabled <> 'D')
     OR EXISTS (SELECT FROM pg_catalog.pg_publication WHERE puballtables)
+    OR EXISTS (SELECT FROM pg_catalog.pg_replication_slots
+               WHERE database = current_database() AND plugin <> 'pgoutput')
     OR EXISTS (SELECT FROM pg_catalog.pg_depend WHERE refobjid = n.oid
                AND classid = to_regclass('pg_catalog.pg_publication_namespace')),
   (SELECT string_agg(DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, ',')
@@ -86,7 +88,7 @@ Route ChooseRoute(Transaction& transaction, const LoadPlan& plan, const TableNam
     throw Error(ErrorKind::kData, fmt::format("there is no schema '{}'", name.schema))
         .WithHint("create it, or check --table");
   }
-  // Event triggers and subscribers would see a twin, and take it for a table.
+  // Event triggers and readers of the whole log would see a twin, and take it for a table.
   const bool twin_is_private = !around.Flag(0, 1);
   bool swaps = around.Flag(0, 0) && twin_is_private;
   place.default_grantees = SplitList(around.Text(0, 2));
