@@ -19,6 +19,7 @@ from bench import (
     postgres,
     postgres_loads,
     queries,
+    served_load,
     shards,
     views,
     writer_wait,
@@ -56,6 +57,8 @@ BENCHMARKS = [
         for table in TABLES
     ),
     Benchmark("query", "a narrow query, fresh and repeated", queries.measure),
+    Benchmark("serve-repeated", "a repeated query over HTTP", served_load.repeated),
+    Benchmark("serve-hold", "64 clients for ten minutes", served_load.hold, by_default=False),
     Benchmark("writer", "a site's wait for tarn, in both journal modes", writer_wait.measure),
     Benchmark("shards", "40M rows in eight shards, and a week-on-week query", shards.measure),
     Benchmark("view-refresh", "views, beside a rebuild and a MERGE", views.measure),

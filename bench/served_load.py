@@ -12,7 +12,7 @@ from bench.process import BenchError, run
 from bench.programs import ROOT, installed
 from bench.queries import NARROW
 from bench.report import duration, goal, print_table, size
-from bench.served_queries import TOKEN, serving, through_http
+from bench.served import TOKEN, serving, through_http
 from bench.setting import Setting
 from bench.source import generated
 from bench.tables import VIDEOS

@@ -98,6 +98,7 @@ def test_the_graph_joins_sources_tables_and_views(tarn, page):
     expect(page.locator(".graph path.chosen")).to_have_count(2)
     expect(page.locator(".graph path")).to_have_count(5)
     expect(page.locator(".details")).to_contain_text("FROM late JOIN videos")
+    expect(page.locator(".details .columns")).to_have_text("idbigint")
 
 
 def test_names_and_values_stay_text(page):

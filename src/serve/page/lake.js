@@ -86,7 +86,7 @@ function details(item, snapshots) {
       origin && part("From", h("pre", origin)),
       item.target && part("To", h("pre", item.target)),
       snapshots.length > 0 && part("History", h("div.scroll", historyTable(snapshots))),
-      item.columns.length > 0 &&
+      item.snapshot != null &&
         h("a.button", { href: `#${new URLSearchParams({ query: item.name })}` }, "Query it"),
     ),
   );

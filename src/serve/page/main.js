@@ -1,7 +1,8 @@
 // Signs in, asks for the status again and again, and shows the part that the address names.
 
-import { getJson, getToken, setToken } from "./api.js";
+import { firstRows, getJson, getToken, setToken } from "./api.js";
 import { byId, h, patch } from "./dom.js";
+import { quoteName } from "./editor.js";
 import { drawLake } from "./lake.js";
 import { itemsOf } from "./model.js";
 import { hearLake, isLive, openTable } from "./query.js";
@@ -9,6 +10,7 @@ import { counted } from "./words.js";
 
 let status = null;
 let history = { table: null, snapshots: [] };
+const viewColumns = new Map();
 let timer;
 let round = 0;
 
@@ -35,6 +37,18 @@ function draw() {
   if (!querying) drawLake(status, items, chosen, history.table === chosen ? history.snapshots : []);
 }
 
+// The catalog does not know a plain view's columns. They are asked for once, and show when known.
+function addViewColumns(table) {
+  const key = `${table.snapshot} ${table.table}`;
+  table.columns = viewColumns.get(key) ?? [];
+  if (viewColumns.has(key)) return;
+  viewColumns.set(key, table.columns);
+  firstRows(`FROM (DESCRIBE ${quoteName(table.table)})`, Infinity).then(
+    ({ rows }) => table.columns.push(...rows.map(([name, type]) => ({ name, type }))),
+    () => {}, // A query of the view will tell why.
+  );
+}
+
 async function refresh() {
   clearTimeout(timer);
   const mine = ++round;
@@ -46,6 +60,7 @@ async function refresh() {
     const snapshots = known ? (await getJson(path)).snapshots : [];
     if (mine !== round) return;
     [status, history] = [latest, { table, snapshots }];
+    status.tables.filter(({ view }) => view && !view.materialized).forEach(addViewColumns);
     byId("sign-in").hidden = true;
     draw();
   } catch (error) {

@@ -45,16 +45,19 @@ const parseTime = (text) =>
   Date.parse(text.length > 10 ? `${text.replace(" ", "T").replace("+00", "")}Z` : text);
 
 // Ticks at round times, in UTC.
-function timeTicks(times, width) {
-  const rough = (Math.max(...times) - Math.min(...times)) / Math.max(width / 130, 2);
+function timeAxis(times, width) {
+  const [first, last] = [Math.min, Math.max].map((pick) => times.reduce((a, b) => pick(a, b)));
+  const rough = (last - first) / Math.max(width / 130, 2);
   const least = times.every((time) => time % DAY === 0) ? DAY : 0;
   const steps = [1, 5, 15, 60, 300, 900, 3600, 10_800, 21_600].map((seconds) => seconds * 1000);
-  const stepSize =
+  const step =
     steps.find((step) => step >= Math.max(rough, least)) ??
     Math.max(Math.ceil(rough / DAY), 1) * DAY;
-  const [from, to] = stepSize >= DAY ? [0, 10] : stepSize >= 60_000 ? [5, 16] : [11, 19];
-  const callback = (time) => new Date(time).toISOString().slice(from, to).replace("T", " ");
-  return { stepSize, callback };
+  const ticks = [];
+  for (let value = Math.ceil(first / step) * step; value <= last; value += step)
+    ticks.push({ value });
+  const [from, to] = step >= DAY ? [0, 10] : step >= 60_000 ? [5, 16] : [11, 19];
+  return { ticks, label: (time) => new Date(time).toISOString().slice(from, to).replace("T", " ") };
 }
 
 // Throws, with advice, if the rows make no chart.
@@ -112,7 +115,8 @@ export function plot(canvas, type, result) {
   const style = getComputedStyle(canvas);
   Chart.defaults.color = style.color;
   Chart.defaults.font.family = style.fontFamily;
-  const times = isTime && datasets.flatMap(({ data }) => data.map(({ x }) => x));
+  const times = datasets.flatMap(({ data }) => data.map(({ x }) => x));
+  const axis = isTime && timeAxis(times, canvas.parentNode.clientWidth);
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 6 });
   const options = {
     animation: false,
@@ -123,14 +127,14 @@ export function plot(canvas, type, result) {
       x: {
         type: toX ? "linear" : "category",
         bounds: "data",
+        afterBuildTicks: (scale) => Object.assign(scale, axis && { ticks: axis.ticks }),
         offset: type === "bar",
         grid: { display: false },
         border: { color: style.borderColor },
         ticks: {
           maxRotation: toX ? 0 : 45,
           autoSkip: toX !== null || datasets[0].data.length > 30,
-          includeBounds: false,
-          ...(times && timeTicks(times, canvas.parentNode.clientWidth)),
+          ...(axis && { callback: axis.label }),
         },
       },
       y: {

@@ -85,7 +85,7 @@ export function openTable(name) {
 }
 
 export function hearLake(items) {
-  tables = items.filter((item) => item.columns.length > 0);
+  tables = items.filter((item) => item.snapshot != null);
   version = JSON.stringify(tables.map(({ name, snapshot, sql }) => [name, snapshot, sql]));
   const entry = (table) =>
     h(
