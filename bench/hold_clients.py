@@ -54,7 +54,8 @@ def client(number: int) -> None:
     choose = random.Random(number)
     try:
         ask = over_http() if number % 2 else over_postgresql()
-        while time.sleep(choose.uniform(0, 2)) or time.monotonic() < end:
+        while time.monotonic() < end:
+            time.sleep(choose.uniform(0, 2))
             with lock:
                 least = max(seen, default=1)
             # Most ask the same, and the rest what no cache holds.
