@@ -43,4 +43,16 @@ std::vector<DataFile> KeyMatch::FilesOf(const StoredRows& stored) const {
   return stored.FilesOf(columns, {values.begin(), values.end()});
 }
 
+bool IsSmall(const StoredRows& stored) {
+  return stored.files().size() == 1 && stored.files()[0].rows <= kRowGroupRows;
+}
+
+std::string BlindMatch(std::span<const MatchedKey> keys) {
+  std::string condition = "true";
+  for (const MatchedKey& key : keys) {
+    condition += fmt::format(" AND {} IS NOT DISTINCT FROM wanted.{}", key.other, key.column);
+  }
+  return condition;
+}
+
 }  // namespace tarn

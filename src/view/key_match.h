@@ -40,4 +40,9 @@ class KeyMatch {
   std::string condition_ = "true";
 };
 
+// Whether reading all of the many costs less than finding out what to skip.
+bool IsSmall(const StoredRows& stored);
+// The condition for that.
+std::string BlindMatch(std::span<const MatchedKey> keys);
+
 }  // namespace tarn

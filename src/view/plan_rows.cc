@@ -73,7 +73,8 @@ std::string PlanRows::Current(const std::string& sql, std::span<const DataFile> 
   return WithInputs(rows, AtTime(sql, now_));
 }
 
-std::vector<std::string> PlanRows::CoreInPieces(std::span<const DataFile> files, int threads) const {
+std::vector<std::string> PlanRows::CoreInPieces(std::span<const DataFile> files,
+                                                int threads) const {
   // Each piece reads all of the other inputs.
   int64_t least_rows = kPieceRows;
   for (size_t i = 0; i < plan_.inputs.size(); ++i) {
@@ -81,7 +82,8 @@ std::vector<std::string> PlanRows::CoreInPieces(std::span<const DataFile> files,
   }
   std::map<PartitionValues, std::vector<DataFile>> partitions;
   for (const DataFile& file : files) {
-    partitions[ValuesOf(Table(plan_.keyed_input).layout, file.partition, plan_.source_keys)].push_back(file);
+    partitions[ValuesOf(Table(plan_.keyed_input).layout, file.partition, plan_.source_keys)]
+        .push_back(file);
   }
   std::vector<std::vector<DataFile>> pieces;
   std::vector<int64_t> rows;
@@ -93,7 +95,8 @@ std::vector<std::string> PlanRows::CoreInPieces(std::span<const DataFile> files,
     for (DataFile& file : own) rows.back() += pieces.back().emplace_back(std::move(file)).rows;
   }
   // A piece gets one thread, so none may be much of the whole.
-  if (rows.empty() || std::ranges::max(rows) * 2 * threads > std::reduce(rows.begin(), rows.end())) {
+  if (rows.empty() ||
+      std::ranges::max(rows) * 2 * threads > std::reduce(rows.begin(), rows.end())) {
     return {Current(plan_.core, files)};
   }
   std::vector<std::string> queries;

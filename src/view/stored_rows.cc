@@ -137,7 +137,8 @@ void StoredRows::AddStored(const std::string& query) try {
 void StoredRows::Write(size_t slices, const SliceReader& read) try {
   PartitionFolders folders(layout(), files_);
   folders.Adopt(written_);
-  std::ranges::move(WriteFiles(stage_, format_, folders, "", slices, read), std::back_inserter(written_));
+  std::ranges::move(WriteFiles(stage_, format_, folders, "", slices, read),
+                    std::back_inserter(written_));
 } catch (const Error& error) {
   throw InUsersTerms(error, layout());
 }

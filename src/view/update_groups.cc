@@ -58,16 +58,22 @@ std::vector<MatchedKey> KeysAgainst(const Grouping& grouping, const std::string&
 // columns, and where that is among the files that this returns.
 std::vector<DataFile> MergeDelta(SqlSession& session, const Grouping& grouping,
                                  const StoredRows& holder, const std::string& delta) {
+  const std::vector<MatchedKey> keys = KeysAgainst(grouping, "old");
+  const auto merge = [&](const std::string& wanted, const std::string& condition,
+                         std::vector<DataFile> files) {
+    session.Execute(fmt::format(
+        "CREATE OR REPLACE TEMP TABLE tarn_groups AS FROM (SELECT {}, {}, __tarn_file, __tarn_row "
+        "FROM ({}) AS old RIGHT JOIN {} AS wanted ON {}) WHERE tarn_lost OR {}",
+        NextStateItems(grouping), EachColumn(grouping, "old.{0} AS old_{0}"),
+        ScanState(grouping, holder, files), wanted, condition,
+        EachColumn(grouping, "{0} IS DISTINCT FROM old_{0}", " OR ")));
+    return files;
+  };
+  if (IsSmall(holder)) return merge("(" + delta + ")", BlindMatch(keys), holder.files());
   session.Execute("CREATE OR REPLACE TEMP TABLE tarn_delta AS " + delta);
-  const KeyMatch match(session, "tarn_delta", KeysAgainst(grouping, "old"));
-  std::vector<DataFile> files = match.FilesOf(holder);
-  session.Execute(fmt::format(
-      "CREATE OR REPLACE TEMP TABLE tarn_groups AS FROM (SELECT {}, {}, __tarn_file, __tarn_row "
-      "FROM ({}) AS old RIGHT JOIN tarn_delta AS wanted ON {}) WHERE tarn_lost OR {}; "
-      "DROP TABLE tarn_delta",
-      NextStateItems(grouping), EachColumn(grouping, "old.{0} AS old_{0}"),
-      ScanState(grouping, holder, files), match.condition(),
-      EachColumn(grouping, "{0} IS DISTINCT FROM old_{0}", " OR ")));
+  const KeyMatch match(session, "tarn_delta", keys);
+  std::vector<DataFile> files = merge("tarn_delta", match.condition(), match.FilesOf(holder));
+  session.Execute("DROP TABLE tarn_delta");
   return files;
 }
 
@@ -92,7 +98,8 @@ std::string NextState(SqlSession& session, const ViewPlan& plan, const PlanRows&
 }
 
 bool ShowsKeys(const Grouping& grouping) {
-  return grouping.by_row && std::ranges::count(std::span(grouping.outputs).first(grouping.keys), -1) == 0;
+  return grouping.by_row &&
+         std::ranges::count(std::span(grouping.outputs).first(grouping.keys), -1) == 0;
 }
 
 // Removes the view's rows of the groups in tarn_groups. REQUIRES: ShowsKeys.
@@ -103,11 +110,14 @@ void RemoveByKey(SqlSession& session, const Grouping& grouping, StoredRows& view
     keys[i] = {Grouping::Column(i), fmt::format("c{}", column), grouping.types[i], column};
   }
   const std::string replaced = fmt::format("({})", kReplaced);
+  const auto remove = [&](const std::string& condition, std::span<const DataFile> files) {
+    view.Remove(files,
+                fmt::format("SELECT __tarn_file, __tarn_row FROM ({}) SEMI JOIN {} AS wanted ON {}",
+                            view.Scan(files), replaced, condition));
+  };
+  if (IsSmall(view)) return remove(BlindMatch(keys), view.files());
   const KeyMatch match(session, replaced, std::move(keys));
-  if (match.rows() == 0) return;
-  const std::vector<DataFile> files = match.FilesOf(view);
-  view.Remove(files, fmt::format("SELECT __tarn_file, __tarn_row FROM ({}) SEMI JOIN {} AS wanted ON {}",
-                                 view.Scan(files), replaced, match.condition()));
+  if (match.rows() > 0) remove(match.condition(), match.FilesOf(view));
 }
 
 void FinishAll(const ViewPlan& plan, const PlanRows& rows, StoredRows& state, StoredRows& view) {
@@ -131,7 +141,8 @@ TableLayout StateLayout(const Grouping& grouping, const TableLayout& layout) {
 }
 
 void BuildGroups(const ViewPlan& plan, const PlanRows& rows, StoredRows& view, StoredRows* state) {
-  std::vector<std::string> pieces = rows.CoreInPieces(rows.Table(plan.keyed_input).files, view.threads());
+  std::vector<std::string> pieces =
+      rows.CoreInPieces(rows.Table(plan.keyed_input).files, view.threads());
   for (std::string& piece : pieces) {
     piece = StateSql(plan.grouping, piece);
     if (state == nullptr) piece = Finished(plan, rows, piece);
@@ -148,7 +159,8 @@ void UpdateGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& row
   const std::string added = rows.CoreChange(Side::kAdded);
   const std::string removed = rows.CoreChange(Side::kRemoved);
   if (!added.empty() || !removed.empty()) {
-    const std::vector<DataFile> files = MergeDelta(session, grouping, holder, DeltaSql(grouping, added, removed));
+    const std::vector<DataFile> files =
+        MergeDelta(session, grouping, holder, DeltaSql(grouping, added, removed));
     const std::string next = NextState(session, plan, rows, !removed.empty());
     holder.Remove(files, fmt::format("SELECT __tarn_file, __tarn_row {}", kReplaced));
     holder.Add({state != nullptr ? next : Finished(plan, rows, next)});
@@ -156,7 +168,8 @@ void UpdateGroups(SqlSession& session, const ViewPlan& plan, const PlanRows& row
       RemoveByKey(session, grouping, view);
       view.Add({Finished(plan, rows, next)});
     } else if (state != nullptr && grouping.by_row) {
-      const std::string old = fmt::format("SELECT {} {}", EachColumn(grouping, "old_{0} AS {0}"), kReplaced);
+      const std::string old =
+          fmt::format("SELECT {} {}", EachColumn(grouping, "old_{0} AS {0}"), kReplaced);
       ExchangeRows(session, view, Finished(plan, rows, next), Finished(plan, rows, old));
     }
     session.Execute("DROP TABLE tarn_groups");
