@@ -37,6 +37,11 @@ foreach(folder IN ITEMS base catalog sql lake connectors sync verify view load s
   endif()
 endforeach()
 
+# Only `./dev bench kafka` builds it.
+add_executable(kafka_drain EXCLUDE_FROM_ALL bench/kafka_drain.cc)
+target_link_libraries(kafka_drain PRIVATE ${TARN_rdkafka})
+set_target_properties(kafka_drain PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
+
 if(TARN_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
   add_subdirectory(tests)
 endif()

@@ -14,6 +14,7 @@ from bench import (
     change_capture,
     drift,
     first_sync,
+    kafka,
     later_syncs,
     mysql,
     postgres,
@@ -80,6 +81,9 @@ BENCHMARKS = [
     Benchmark("load-indexes", "into a PostgreSQL table with two indexes", postgres_loads.indexed),
     Benchmark("load-upsert", "1M rows into 10M in PostgreSQL", postgres_loads.upsert),
     Benchmark("load-growth", "memory at 1M to 100M rows", postgres_loads.growth, by_default=False),
+    Benchmark("kafka-backlog", "20M clicks from Kafka into a table and a view", kafka.backlog),
+    Benchmark("kafka-lag", "from produce to the view, at 100,000 events a second", kafka.lag),
+    Benchmark("kafka-follow", "30 minutes of --follow", kafka.long_follow, by_default=False),
     Benchmark("mysql-videos", "a first sync from MySQL", mysql.first_sync),
     Benchmark(
         "mysql-changes", "later syncs from MySQL, by each way to checksum", mysql.later_syncs

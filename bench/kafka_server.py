@@ -24,10 +24,10 @@ class Kafka:
     def url(self, topic: str) -> str:
         return f"kafka://{self.host}/{topic}"
 
-    def client(self, action: str, topic: str, *words: str | Path) -> Command:
-        """A command of kafka_client.py."""
-        script = ROOT / "bench/kafka_client.py"
-        return [installed("kafka") / "bin/python", script, self.host, action, topic, *words]
+    def client(self, action: str, topic: str, *words: str | Path, of: str = "client") -> Command:
+        """A command of kafka_client.py, or of another kafka_*.py."""
+        python: Command = ["env", f"PYTHONPATH={ROOT}", installed("kafka") / "bin/python"]
+        return [*python, "-m", f"bench.kafka_{of}", self.host, action, topic, *words]
 
     def create(self, topic: str, partitions: int) -> None:
         """Replaces any topic of that name."""

@@ -5,14 +5,18 @@
 // What a process needs that runs many jobs side by side, and for a long time.
 namespace tarn {
 
-// While it lives, its own thread hears of no interrupt, and so can clean up after one. The other
-// threads go on stopping, and a second signal still ends the process.
+// While it lives, its own thread and those of its ParallelFor hear of no interrupt, and so can
+// finish their work. The other threads go on stopping, and a second signal still ends the process.
 class InterruptShield {
  public:
   InterruptShield();
   InterruptShield(const InterruptShield&) = delete;
   InterruptShield& operator=(const InterruptShield&) = delete;
   ~InterruptShield();
+
+  // Of the calling thread.
+  static bool IsUp();
+  static bool HidesInterrupt();
 };
 
 // From here on SIGHUP only raises a flag, which TakeHangUp lowers and returns.

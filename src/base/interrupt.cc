@@ -35,6 +35,8 @@ bool Interrupted() { return interrupted.load(std::memory_order_relaxed) && shiel
 
 InterruptShield::InterruptShield() { ++shields; }
 InterruptShield::~InterruptShield() { --shields; }
+bool InterruptShield::IsUp() { return shields > 0; }
+bool InterruptShield::HidesInterrupt() { return IsUp() && interrupted; }
 
 void ThrowIfInterrupted() {
   if (Interrupted()) throw Error(ErrorKind::kInterrupted, "interrupted");

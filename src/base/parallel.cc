@@ -3,11 +3,13 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "base/daemon.h"
 #include "base/interrupt.h"
 
 namespace tarn {
@@ -18,7 +20,10 @@ void ParallelFor(size_t count, int threads, const std::function<void(size_t, int
   std::exception_ptr failure;
   size_t failed_index = count;
 
+  const bool is_shielded = InterruptShield::IsUp();
   const auto run = [&](int worker) {
+    std::optional<InterruptShield> shield;
+    if (is_shielded) shield.emplace();
     for (size_t index = next++; index < count; index = next++) {
       try {
         ThrowIfInterrupted();

@@ -6,7 +6,9 @@
 #include <cstring>
 
 #include "base/calendar.h"
+#include "base/error.h"
 #include "base/time_zone.h"
+#include "base/units.h"
 
 namespace tarn {
 namespace {
@@ -98,6 +100,16 @@ std::optional<WrittenTime> ParseTime(std::string_view text) {
   std::optional<WrittenTime> time = WrittenTime();
   if (!ReadTime(text, *time)) time.reset();
   return time;
+}
+
+std::optional<int64_t> ParseMoment(std::string_view text) {
+  if (const auto time = ParseTime(text)) return time->local - time->offset.value_or(0);
+  try {
+    const std::string_view length = text.ends_with(" ago") ? text.substr(0, text.size() - 4) : text;
+    return Now() - ParseDuration(length).count();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::optional<int64_t> ParseTimeOfDay(std::string_view text) {

@@ -17,6 +17,10 @@ struct WrittenTime {
 // "2024-03-01", then perhaps " 10:00", ":00" and ".5", with "T" for the space, then perhaps a zone.
 std::optional<WrittenTime> ParseTime(std::string_view text);
 
+// A time as an option gives it: written out, in UTC unless it states a zone, or as "2h" or "2h
+// ago".
+std::optional<int64_t> ParseMoment(std::string_view text);
+
 // "10:00", "10:00:00" or "10:00:00.5", as microseconds since midnight.
 std::optional<int64_t> ParseTimeOfDay(std::string_view text);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/time_text.h"
 #include "base/units.h"
 #include "cli/option_values.h"
 #include "cli/snapshot_argument.h"
@@ -31,6 +32,13 @@ void IsLookback(std::string_view text) {
   if (text.find_first_not_of("0123456789") != std::string_view::npos) ParseDuration(text);
 }
 
+void IsStart(std::string_view text) {
+  if (text == "earliest" || text == "latest" || ParseMoment(text)) return;
+  throw Error(ErrorKind::kUsage, fmt::format("'{}' is no place to start", text))
+      .WithHint(
+          "give earliest, latest, a time such as 2026-06-24T09:30Z, or how long ago, such as 2h");
+}
+
 // An unset shell variable must not turn into a default.
 void IsNotEmpty(std::string_view text) {
   if (Trim(text).empty()) throw Error(ErrorKind::kUsage, "the value is empty");
@@ -50,7 +58,8 @@ const OptionSpec kPasswordFile = {"password_file", kValue, kRemembered, "PATH",
 
 CommandSpec SyncCommand() {
   return {"sync", "[SOURCE...]", "Make tables in the lake equal to their source",
-      "A SOURCE is a SQLite file, postgresql://user@host/database or mysql://user@host/database.\n"
+      "A SOURCE is a SQLite file, postgresql://user@host/database, mysql://user@host/database or\n"
+      "kafka://host:9092/topic.\n"
       "A {name} in a path stands for many shards of one table.\n"
       "The lake remembers each table's source and options, so a bare `tarn sync` repeats all that\n"
       "the lake and tarn.toml know. An option left out keeps its value; '' clears it.",
@@ -58,6 +67,7 @@ CommandSpec SyncCommand() {
       "tarn sync app.db --table videos --partition-by 'region,event_date=date(fetched_at)'\n"
       "tarn sync 'sites/{region}/app.db' --table snapshots --keep-deleted --key video_id,snapshot_ts\n"
       "tarn sync app.db --query 'SELECT id, title FROM videos' --as titles\n"
+      "tarn sync kafka://localhost:9092/clicks --as raw_events --follow\n"
       "tarn sync --follow",
       {{"table", kList, kBoth, "NAME", "Tables to sync, with * and ?; default all", IsNotEmpty},
        {"query", kValue, kRemembered, "SQL", "Sync the result of a query in the source's own SQL"},
@@ -80,6 +90,10 @@ CommandSpec SyncCommand() {
        {"csv", kPairs, kRemembered, "NAME=VALUE", "What a CSV file leaves open: separator, quote, skip, header, null, decimal, dates, encoding"},
        {"compression", kValue, kRemembered, "CODEC[:LEVEL]", "How to compress the files; default zstd"},
        {"row_security", kValue, kRemembered, "refuse|apply", "Refuse a table whose policies hide rows (default), or take what they show"},
+       {"option", kPairs, kRemembered, "NAME=VALUE", "A librdkafka setting, such as security.protocol=SSL; secrets are not remembered"},
+       {"start", kValue, kRemembered, "WHERE", "Where to begin in a topic: earliest (default), latest or a time", IsStart},
+       {"accept_gap", kFlag, kBoth, "", "Go on past offsets that a topic has lost"},
+       {"batch_id", kValue, kCommandLine, "ID", "Skip standard input if a batch of this name is committed", IsNotEmpty},
        kPasswordEnv,
        kPasswordFile,
        {"every", kValue, kFile, "DURATION", "How often the table is meant to be synced", IsDuration},

@@ -11,9 +11,10 @@
 // The commands that read nothing but the catalog.
 namespace tarn {
 
-// How many bytes a table's replication slot is behind, if it has one. It may throw Error.
+// How far a table is behind: its replication slot in bytes, or its stream in messages.
+// It may throw Error.
 using LagProbe = std::function<std::optional<int64_t>(const Catalog&, const TableVersion&)>;
-// Without a probe, it throws NeedsEngine for a table under --cdc.
+// Without a probe, it throws NeedsEngine for a table with either.
 int ShowStatus(const Invocation& invocation, const LagProbe& probe);
 // What `status --json` writes, for a lake that may not exist yet. Its "ok" also needs
 // `rest_is_well`.

@@ -33,6 +33,7 @@ struct TableStatus {
   std::optional<microseconds> age;
   std::string_view state = "ok";
   std::string problem;
+  bool is_stream = false;  // Its lag counts messages; a slot's counts bytes.
   std::optional<int64_t> lag;
   std::string lag_error;
   std::optional<ViewStatus> view;
@@ -64,9 +65,9 @@ void Judge(TableStatus& table, std::optional<microseconds> max_age) {
 }
 
 void FindLag(TableStatus& table, const Catalog& catalog, const LagProbe& probe) {
-  if (!table.version || table.health.paused ||
-      table.version->definition.find("\"cdc\":") == std::string::npos)
-    return;
+  if (!table.version || table.health.paused) return;
+  table.is_stream = table.version->checkpoint.find("\"stream_position\":") != std::string::npos;
+  if (!table.is_stream && table.version->definition.find("\"cdc\":") == std::string::npos) return;
   if (!probe) throw NeedsEngine();
   try {
     table.lag = probe(catalog, *table.version);
@@ -134,6 +135,8 @@ std::vector<TableStatus> Pick(const std::vector<TableStatus>& tables, const std:
 Json ToJson(const TableStatus& table) {
   const std::optional<TableVersion>& version = table.version;
   const std::chrono::duration<double> age = table.age.value_or(microseconds());
+  const Json lag = table.lag ? Json(*table.lag) : nullptr;
+  const Json lag_error = table.lag_error.empty() ? nullptr : Json(table.lag_error);
   return Json::Object({{"table", table.name}, {"state", table.state}})
       .Add("problem", table.problem.empty() ? nullptr : Json(table.problem))
       .AddContents(version)
@@ -142,12 +145,20 @@ Json ToJson(const TableStatus& table) {
       .Add("age_seconds", table.age ? Json(age.count()) : nullptr)
       .Add("failed_at", Json::Instant(table.health.failed_at))
       .Add("error", table.health.failed_at ? Json(table.health.error) : nullptr)
-      .Add("slot_lag_bytes", table.lag ? Json(*table.lag) : nullptr)
-      .Add("slot_error", table.lag_error.empty() ? nullptr : Json(table.lag_error))
+      .Add("slot_lag_bytes", table.is_stream ? nullptr : lag)
+      .Add("slot_error", table.is_stream ? nullptr : lag_error)
+      .Add("lag_messages", table.is_stream ? lag : nullptr)
+      .Add("lag_error", table.is_stream ? lag_error : nullptr)
       .Add("columns", table.layout.columns)
       .Add("partition_keys", PartitionKeyNames(table.layout))
       .Add("view", table.view ? table.view->ToJson() : nullptr)
       .Add("definition", version ? Json::Parse(version->definition) : nullptr);
+}
+
+std::string LagText(const TableStatus& table) {
+  if (!table.lag) return "";
+  return table.is_stream ? fmt::format(", {} behind", FormatCount(*table.lag, "message"))
+                         : ", slot lag " + FormatSize(*table.lag);
 }
 
 std::string ToText(const std::vector<TableStatus>& tables) {
@@ -158,9 +169,9 @@ std::string ToText(const std::vector<TableStatus>& tables) {
     const auto version =
         table.version && table.version->is_plain_view() ? std::nullopt : table.version;
     if (table.view) views += Printable(table.name + " is " + table.view->ToText()) + "\n";
-    const std::string lag = table.lag ? ", slot lag " + FormatSize(*table.lag) : "";
+    const std::string lag = LagText(table);
     if (!table.lag_error.empty())
-      problems += Printable(table.name + ": its slot's lag is unknown: " + table.lag_error) + "\n";
+      problems += Printable(table.name + ": its lag is unknown: " + table.lag_error) + "\n";
     const std::vector<std::string> keys = PartitionKeyNames(table.layout);
     grid.AddRow({table.name, version ? FormatCount(version->rows) : "-",
                  version ? FormatSize(version->bytes) : "-",

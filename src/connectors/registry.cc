@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "connectors/kafka/kafka_stream.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/postgres/postgres_source.h"
 #include "connectors/sqlite/sqlite_source.h"
@@ -22,6 +23,10 @@ struct System {
   std::string_view other_scheme;
   // `url` has its secrets, and the first of the schemes.
   std::unique_ptr<Source> (*open)(const Url& url, const Resources& resources);
+  // In place of that, for a system of streams.
+  StreamTraits (*traits)(const Url& url) = nullptr;
+  std::unique_ptr<Stream> (*open_stream)(const Url& url, const StreamOptions& options,
+                                         const Resources& resources) = nullptr;
 };
 
 const std::vector<System>& Systems() {
@@ -29,6 +34,7 @@ const std::vector<System>& Systems() {
   static const std::vector<System> systems = {
       {"postgresql", "postgres", postgres::OpenDatabase},
       {"mysql", "mariadb", mysql::OpenDatabase},
+      {"kafka", "kafka", nullptr, kafka::TraitsOfTopic, kafka::OpenTopic},
   };
   // NOLINTEND(modernize-use-designated-initializers)
   return systems;
@@ -48,7 +54,8 @@ const System* FindSystem(std::string_view scheme) {
 Error NotASource(std::string fault) {
   std::string hint = "give the path of a SQLite database";
   for (const System& system : Systems())
-    hint += fmt::format(", or {}://user@host/database", system.scheme);
+    hint += fmt::format(", or {}://{}", system.scheme,
+                        system.open != nullptr ? "user@host/database" : "host/topic");
   return Error(ErrorKind::kUsage, std::move(fault)).WithHint(hint);
 }
 
@@ -89,9 +96,26 @@ std::string CanonicalAddress(const std::string& address, const std::string& base
 std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources,
                                    const PasswordPlace& password) {
   if (SchemeOf(address).empty()) return sqlite::OpenDatabase(address, resources);
+  if (StreamTraitsOf(address)) {
+    throw Error(ErrorKind::kUsage, fmt::format("'{}' is a stream, which has no tables", address))
+        .WithHint("give it to `tarn sync` by itself");
+  }
   Url url = Url::Parse(address);
   AddSecrets(url, password);
   return SystemOf(url.scheme).open(url, resources);
+}
+
+std::optional<StreamTraits> StreamTraitsOf(const std::string& address) {
+  const System* const system = FindSystem(SchemeOf(address));
+  if (system == nullptr || system->traits == nullptr) return std::nullopt;
+  return system->traits(Url::Parse(address));
+}
+
+std::unique_ptr<Stream> OpenStream(const std::string& address, const StreamOptions& options,
+                                   const Resources& resources, const PasswordPlace& password) {
+  Url url = Url::Parse(address);
+  AddSecrets(url, password);
+  return SystemOf(url.scheme).open_stream(url, options, resources);
 }
 
 }  // namespace tarn

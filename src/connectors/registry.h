@@ -6,6 +6,7 @@
 #include "base/resources.h"
 #include "connectors/credentials.h"
 #include "connectors/source.h"
+#include "connectors/stream.h"
 
 namespace tarn {
 
@@ -17,5 +18,12 @@ std::string CanonicalAddress(const std::string& address, const std::string& base
 // Throws kSource if it is missing or unreadable. `address` is canonical.
 std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources,
                                    const PasswordPlace& password = {});
+
+// Nullopt unless a canonical address is a stream's.
+std::optional<StreamTraits> StreamTraitsOf(const std::string& address);
+
+// REQUIRES: it is one.
+std::unique_ptr<Stream> OpenStream(const std::string& address, const StreamOptions& options,
+                                   const Resources& resources, const PasswordPlace& password);
 
 }  // namespace tarn

@@ -28,7 +28,6 @@ struct StreamTraits {
 // The options of one run that only streams take, and that a lake does not remember.
 struct StreamFlags {
   bool accept_gap = false;
-  std::string format;
   std::string batch_id;
 };
 
@@ -67,7 +66,8 @@ struct StreamRows {
   // and may be null. Positions matter only under a key: of a reader's rows with the same key, the
   // one at the greatest position wins. They are not negative.
   Rows rows;
-  Rows deletions;  // Each removes the rows before it that have its StreamTraits::deletion_key.
+  // These have just StreamTraits::deletion_key. Each removes the rows before it with those values.
+  Rows deletions;
   std::vector<BadRow> bad_rows;
   std::shared_ptr<arrow::RecordBatch> bad_origins;  // StreamTraits::origin, for each bad row.
 };
@@ -81,8 +81,7 @@ class StreamReader {
   StreamReader& operator=(const StreamReader&) = delete;
   virtual ~StreamReader() = default;
 
-  // Nullopt at the end, which may come at once. A caller may also stop after any batch. If it
-  // throws kDropped, nothing is lost and it may be called again.
+  // Nullopt at the end, which may come at once. A caller may also stop after any batch.
   virtual std::optional<StreamBatch> Next() = 0;
 
   // Passes one slice of the last batch to `sink`, a few megabytes at a time. Each slice is read
@@ -90,15 +89,16 @@ class StreamReader {
   virtual void Read(size_t slice, int worker, const std::function<void(StreamRows)>& sink) = 0;
 
   // The position after the batches so far, which have all been read: UTF-8 text, not empty once a
-  // batch was delivered. It is the last chance to refuse them.
+  // batch was delivered. It is the last chance to refuse them. Reading may go on, and a batch
+  // that starts over then goes back only to here.
   virtual std::string Finish() = 0;
 
   // Sentences for the report, after Finish.
   virtual std::vector<std::string> Notes() const = 0;
 };
 
-// It connects when it must, and stays open between the commits of --follow. Failures throw kSource,
-// or kDropped if another try may succeed. Not thread-safe.
+// It connects when it must, and stays open between the commits of --follow. Failures throw kSource;
+// after kDropped or StateLost, a new reader may succeed. Not thread-safe.
 class Stream {
  public:
   Stream() = default;

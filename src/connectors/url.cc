@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 
@@ -56,12 +57,6 @@ std::string Encode(std::string_view text, std::string_view also_plain = "") {
   return encoded;
 }
 
-bool IsSecret(const std::string& parameter) {
-  const std::string name = Lowercase(parameter);
-  return name == "pass" || name == "pwd" || name.starts_with("scram_") ||
-         name.ends_with("password") || name.ends_with("passwd") || name.ends_with("secret");
-}
-
 Url::Host ParseHost(std::string_view text) {
   std::string_view name;
   if (text.starts_with('[') && text.find(']') != kNowhere) {
@@ -81,7 +76,7 @@ void ParseParameters(std::string_view text, Url& url) {
     if (value.find('=') == kNowhere) throw Malformed("has a parameter without a value");
     std::string name = Decode(TakeUntil(value, '='));
     if (name.find('@') != kNowhere) throw Malformed("has an @ after its host");
-    if (IsSecret(name)) {
+    if (IsSecretName(name)) {
       url.secrets[Lowercase(name)] = Decode(value);
     } else {
       url.parameters.emplace_back(std::move(name), Decode(value));
@@ -90,6 +85,14 @@ void ParseParameters(std::string_view text, Url& url) {
 }
 
 }  // namespace
+
+bool IsSecretName(std::string_view parameter) {
+  const std::string name = Lowercase(parameter);
+  constexpr std::array kEndings = {"password", "passwd",      "passphrase",         "secret",
+                                   "key.pem",  "jaas.config", "oauthbearer.config", "user.info"};
+  return name == "pass" || name == "pwd" || name.starts_with("scram_") ||
+         std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
+}
 
 std::string_view SchemeOf(std::string_view address) {
   const size_t end = address.find("://");

@@ -33,6 +33,9 @@ struct Url {
   std::optional<std::string> Password() const;
 };
 
+// Whether a parameter or an option of that name holds a secret.
+bool IsSecretName(std::string_view parameter);
+
 // The "postgresql" of "postgresql://host/db"; empty for a path.
 std::string_view SchemeOf(std::string_view address);
 

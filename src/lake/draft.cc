@@ -73,7 +73,7 @@ void FinishFile(Stage& stage, const FileFormat& format, DraftFile& draft) {
   }
   CheckSound(path, file);
   for (const GroupPositions& group : PositionsFromText(file.positions))
-    ReadPackEntry(stage.positions_folder, group.entry);
+    LoadPositions(stage.positions_folder, group);
   const DataFileReader reader(path, format.layout(), file.partition);
   std::vector<RowGroup> groups;
   for (int group = 0; group < reader.row_groups(); ++group) groups.push_back(reader.Outline(group));

@@ -6,10 +6,14 @@
 #include <charconv>
 
 namespace tarn {
+namespace {
+
+constexpr Interval kNoPositions = {.first = INT64_MAX, .last = INT64_MIN};
+
+}  // namespace
 
 GroupPositions StorePositions(PackWriter& pack, std::span<const Position> positions) {
-  GroupPositions group{.rows = std::ssize(positions),
-                       .bounds = {.first = INT64_MAX, .last = INT64_MIN}};
+  GroupPositions group{.rows = std::ssize(positions), .bounds = kNoPositions};
   // Each run of equal positions is its step from the run before, then its length.
   std::string record;
   uint64_t previous = 0;
@@ -26,11 +30,13 @@ GroupPositions StorePositions(PackWriter& pack, std::span<const Position> positi
                       .last = std::max(group.bounds.last, position)};
     }
   }
-  group.entry = pack.Add(record);
+  // Otherwise each commit of a stream would leave a pack behind for good.
+  if (group.only_in_lake < group.rows) group.entry = pack.Add(record);
   return group;
 }
 
 std::vector<Position> LoadPositions(const std::string& folder, const GroupPositions& group) {
+  if (group.only_in_lake == group.rows) return std::vector<Position>(group.rows, kOnlyInLake);
   const std::string record = ReadPackEntry(folder, group.entry);
   std::vector<Position> positions(group.rows);
   uint64_t position = 0;
@@ -46,6 +52,10 @@ std::vector<Position> LoadPositions(const std::string& folder, const GroupPositi
 std::string PositionsToText(std::span<const GroupPositions> groups) {
   std::string text;
   for (const GroupPositions& group : groups) {
+    if (group.only_in_lake == group.rows) {
+      text += fmt::format("{};", group.rows);
+      continue;
+    }
     text += fmt::format("{} {} {} {} {};", group.entry.ToText(), group.rows, group.only_in_lake,
                         group.bounds.first, group.bounds.last);
   }
@@ -56,7 +66,13 @@ std::vector<GroupPositions> PositionsFromText(std::string_view text) {
   std::vector<GroupPositions> groups;
   for (size_t end = 0; (end = text.find(';')) != std::string_view::npos;
        text.remove_prefix(end + 1)) {
-    const size_t space = text.find(' ');
+    const size_t space = text.substr(0, end).find(' ');
+    if (space == std::string_view::npos) {
+      GroupPositions& group = groups.emplace_back(GroupPositions{.bounds = kNoPositions});
+      std::from_chars(text.data(), &text[end], group.rows);
+      group.only_in_lake = group.rows;
+      continue;
+    }
     GroupPositions& group = groups.emplace_back(PackEntry::FromText(text.substr(0, space)));
     const char* next = &text.at(space);
     for (int64_t* number :

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "sync/shaper.h"
+#include "sync/sync_steps.h"
 
 namespace tarn {
 namespace {
@@ -73,15 +74,7 @@ Names Blueprint::ChooseKey() const {
   const auto& shards = next_.checkpoint.shards;
   Names key = options().key.empty() ? shards.begin()->second.primary_key : options().key;
   for (std::string& name : key) {
-    if (const std::optional<size_t> column = layout_.Find(name)) {
-      name = layout_.columns[*column].name;
-    } else if (!options().key.empty()) {
-      throw Error(ErrorKind::kUsage,
-                  fmt::format("--key names '{}', but there is no such column", name))
-          .WithHint(SuggestName(name, layout_.ColumnNames(), "columns"));
-    } else {
-      name.clear();
-    }
+    name = options().key.empty() && !layout_.Find(name) ? "" : KeyColumn(layout_, name).name;
   }
   if (!options().key.empty()) return key;
 
@@ -167,19 +160,7 @@ Names Blueprint::Notes() const {
                                   shard.shard.Label()));
   }
   if (recorded_ == nullptr || layout_ == recorded_->layout) return notes;
-  for (const Column& column : layout_.columns) {
-    const std::optional<size_t> old = recorded_->layout.Find(column.name);
-    if (!old) {
-      notes.push_back(fmt::format("column '{}' is new, as {}", column.name, column.type.SqlName()));
-    } else if (const DataType& type = recorded_->layout.columns[*old].type; type != column.type) {
-      notes.push_back(fmt::format("column '{}' was {} and is now {}", column.name, type.SqlName(),
-                                  column.type.SqlName()));
-    }
-  }
-  for (const Column& column : recorded_->layout.columns) {
-    if (!layout_.Find(column.name))
-      notes.push_back(fmt::format("column '{}' is gone", column.name));
-  }
+  NoteLayoutChanges(recorded_->layout, layout_, notes);
   for (const Column& column : keeps_dropped_columns_ ? DroppedColumns() : std::vector<Column>()) {
     notes.push_back(
         fmt::format("column '{}' has left the source, and stays for the kept rows", column.name));

@@ -23,6 +23,7 @@ struct ShardCheckpoint {
   std::vector<std::string> contents;  // Likewise, of files whose rows are kept: see file_tracker.h.
   std::string cursor;                 // The greatest value of --cursor; empty if there is none yet.
   std::string log_position;           // For --cdc; LogProgress may know a later one.
+  std::string stream_position;        // StreamReader::Finish
   int64_t unplaced = 0;  // At most this many rows changed by key since `ranges` were taken.
 
   bool operator==(const ShardCheckpoint& other) const = default;

@@ -15,6 +15,7 @@
 #include "sync/maintenance.h"
 #include "sync/row_condition.h"
 #include "sync/source_rows.h"
+#include "sync/table_options.h"
 
 namespace tarn {
 namespace {
@@ -125,8 +126,10 @@ SourceFindings CheckShard(HeldTable& table, const Shard& shard, RowCondition& co
   return findings;
 }
 
-void CheckSources(Lake& lake, MaintainedTable& held, RowCondition& condition,
+// Returns whether they hold bad rows.
+bool CheckSources(Lake& lake, MaintainedTable& held, RowCondition& condition,
                   std::vector<std::string>& notes) {
+  bool has_bad_rows = false;
   for (const Shard& shard : ShardsOf(*held.table.version())) {
     // Rows may outlive their source, and must be erasable then too.
     if (shard.address.starts_with('/') && !PathExists(shard.address)) {
@@ -142,6 +145,7 @@ void CheckSources(Lake& lake, MaintainedTable& held, RowCondition& condition,
     for (const DataFile& file : held.rejects ? held.rejects->files() : std::vector<DataFile>()) {
       if (file.shard == shard.Id()) copies += file.rows;
     }
+    has_bad_rows = has_bad_rows || findings.bad_rows > 0;
     if (findings.bad_rows > copies) findings.problems.emplace_back("It has new bad rows.");
     if (findings.problems.empty()) continue;
     throw Error(ErrorKind::kData,
@@ -149,6 +153,7 @@ void CheckSources(Lake& lake, MaintainedTable& held, RowCondition& condition,
                             shard.address, findings.problems.front()))
         .WithHint("sync the table first");
   }
+  return has_bad_rows;
 }
 
 // A file keeps its id, so that every version that lists it gets what is left of it.
@@ -224,15 +229,19 @@ MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::str
                                          FormatCount(bad.versions, "snapshot")));
     }
   }
-  if (bad.current_rows > 0) {
+  const auto check_sources = [&] {
+    return held.table.exists() && OwnerOfRejects(report.before).empty() &&
+           CheckSources(lake, held, matcher, report.notes);
+  };
+  // A stream's bad rows stay in the lake when it loses them.
+  const bool is_stream = IsStream(Definition::FromJson(report.before.definition));
+  if ((!is_stream || check_sources()) && bad.current_rows > 0) {
     throw Error(ErrorKind::kData,
                 fmt::format("at the last sync, the source held {} among its bad rows",
                             FormatCount(bad.current_rows, "such row")))
         .WithHint("delete them from the source, sync, and erase again");
   }
-  if (held.table.exists() && OwnerOfRejects(report.before).empty()) {
-    CheckSources(lake, held, matcher, report.notes);
-  }
+  if (!is_stream) check_sources();
   if (dry_run) return report;
 
   lake.progress().Begin("erasing from " + name, 0);

@@ -15,6 +15,7 @@
 #include "lake/data_file_reader.h"
 #include "lake/dictionary.h"
 #include "lake/row_hash.h"
+#include "lake/value_text.h"
 #include "sync/value_span.h"
 
 namespace tarn {
@@ -89,13 +90,7 @@ class KeySettler {
 
   std::shared_ptr<arrow::RecordBatch> ReadKeys(const TableLayout& layout,
                                                const Piece& piece) const {
-    DataFileReader reader(stage_.PathOf(piece.file->path), layout, piece.file->partition);
-    arrow::ArrayVector arrays;
-    for (const Column& column : columns_) {
-      arrays.push_back(
-          ConvertExactly(reader.ReadColumn(piece.group, Index(layout, column.name)), column));
-    }
-    return arrow::RecordBatch::Make(ArrowSchemaOf(columns_), piece.positions.rows, arrays);
+    return tarn::ReadKeys(stage_, layout, piece, columns_);
   }
 
   Error Twins(const arrow::RecordBatch& keys, size_t row) const {
@@ -119,8 +114,7 @@ class KeySettler {
       rows += file.file.rows;
     }
     const int threads = stage_.resources.threads;
-    const int64_t room = std::min(stage_.resources.memory_bytes / 2, int64_t{1} << 30);
-    const auto passes = static_cast<uint64_t>(rows * kDictionaryEntryBytes / room) + 1;
+    const uint64_t passes = PassesOverKeys(rows, stage_.resources);
     for (uint64_t pass = 0; pass < passes; ++pass) {
       Dictionary<Hash128> came;
       std::mutex mutex;
@@ -188,6 +182,23 @@ class KeySettler {
 };
 
 }  // namespace
+
+std::shared_ptr<arrow::RecordBatch> ReadKeys(const Stage& stage, const TableLayout& layout,
+                                             const Piece& piece, std::span<const Column> key) {
+  DataFileReader reader(stage.PathOf(piece.file->path), layout, piece.file->partition);
+  arrow::ArrayVector arrays;
+  for (const Column& column : key) {
+    const std::optional<size_t> index = layout.Find(column.name);
+    arrays.push_back(index ? ConvertExactly(reader.ReadColumn(piece.group, *index), column)
+                           : RepeatValue(column.type, std::nullopt, piece.positions.rows));
+  }
+  return arrow::RecordBatch::Make(ArrowSchemaOf(key), piece.positions.rows, arrays);
+}
+
+uint64_t PassesOverKeys(int64_t rows, const Resources& resources) {
+  const int64_t room = std::min(resources.memory_bytes / 2, int64_t{1} << 30);
+  return static_cast<uint64_t>(rows * kDictionaryEntryBytes / room) + 1;
+}
 
 KeyCounts SettleKeys(const Stage& stage, const KeyedChange& change, const StatsFinder& old_stats,
                      std::vector<EditedFile>& old) {

@@ -38,4 +38,11 @@ using StatsFinder = std::function<const ColumnStats*(const DataFile& file, size_
 KeyCounts SettleKeys(const Stage& stage, const KeyedChange& change, const StatsFinder& old_stats,
                      std::vector<EditedFile>& old);
 
+// A row group's values of these columns, in their types. One that `layout` lacks is NULL.
+std::shared_ptr<arrow::RecordBatch> ReadKeys(const Stage& stage, const TableLayout& layout,
+                                             const Piece& piece, std::span<const Column> key);
+
+// In how many shares the keys of so many rows fit in memory.
+uint64_t PassesOverKeys(int64_t rows, const Resources& resources);
+
 }  // namespace tarn

@@ -9,6 +9,7 @@
 
 #include "catalog/catalog_writer.h"
 #include "sync/log_progress.h"
+#include "sync/stream/stream_pool.h"
 #include "sync/table_options.h"
 
 namespace tarn {
@@ -86,6 +87,7 @@ void LeaveLogs(Lake& lake, SourcePool& pool, const TableVersion& table,
 }
 
 std::optional<int64_t> LogLags::Of(const Catalog& catalog, const TableVersion& table) {
+  if (IsStream(Definition::FromJson(table.definition))) return StreamLag(table, resources_);
   std::optional<int64_t> greatest;
   for (const std::string& address : FollowedAddresses(table, [](auto&) { return true; })) {
     const auto ask = [&] { return pool_.Log(address, PasswordOf(table), catalog.Uuid()).Lag(); };

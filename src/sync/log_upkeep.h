@@ -28,16 +28,17 @@ void LeaveLogs(Lake& lake, SourcePool& pool, const TableVersion& table,
                const std::function<bool(const ShardCheckpoint&)>& leaves,
                std::vector<std::string>& notes);
 
-// Asks databases for their ChangeLog::Lag, each once.
+// Asks databases for their ChangeLog::Lag, each once, and streams for their StreamLag.
 class LogLags {
  public:
-  explicit LogLags(const Resources& resources) : pool_(resources) {}
+  explicit LogLags(const Resources& resources) : resources_(resources), pool_(resources) {}
 
   // The greatest among a table's shards. Nullopt if it follows no log. Throws if one cannot be
   // reached or is gone.
   std::optional<int64_t> Of(const Catalog& catalog, const TableVersion& table);
 
  private:
+  Resources resources_;
   SourcePool pool_;
   std::map<std::string, std::shared_future<int64_t>> lags_;  // By address.
 };

@@ -8,6 +8,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "connectors/registry.h"
+#include "connectors/url.h"
 
 namespace tarn {
 namespace {
@@ -19,7 +21,8 @@ bool Contains(const std::vector<SourceSpec>& specs, const SourceSpec& spec) {
 Error AnotherSource(const Target& target, const std::string& was, const std::string& now) {
   return Error(ErrorKind::kLake,
                fmt::format("table '{}' comes from {}, not from {}", target.name, was, now))
-      .WithHint("add --full to replace its rows, or give this one another name with --as");
+      .WithHint(fmt::format("add --full to {} its rows, or give this one another name with --as",
+                            target.is_stream ? "add to" : "replace"));
 }
 
 std::string Origin(const Definition& definition) {
@@ -36,7 +39,12 @@ void ApplySettings(const Target& target, Definition& definition) {
       definition.settings[name] = values;
     }
   }
-  if (target.table) {
+  if (IsStream(target.sources.empty() ? definition : Definition{.sources = target.sources})) {
+    const std::string& address =
+        (target.sources.empty() ? definition.sources : target.sources)[0].address;
+    if (StreamTraitsOf(address)->keeps_bad_rows)
+      definition.settings.try_emplace("bad_rows", 1, "keep");
+  } else if (target.table) {
     definition.table = *target.table;
     definition.settings.erase("query");
   } else if (definition.settings.contains("query")) {
@@ -46,6 +54,22 @@ void ApplySettings(const Target& target, Definition& definition) {
         ErrorKind::kUsage,
         fmt::format("table '{}' would have neither a query nor a table as its source", target.name))
         .WithHint("name the source and --table");
+  }
+}
+
+// A stream's rows exist only in the lake, and its position means nothing to another system.
+void CheckKindOfSource(const Target& target, const RecordedTable* recorded) {
+  std::vector<SourceSpec> specs = target.sources;
+  if (recorded != nullptr) specs.push_back(recorded->definition.sources.at(0));
+  for (const SourceSpec& spec : specs) {
+    const std::string& first = specs[0].address;
+    const bool is_stream = StreamTraitsOf(first).has_value();
+    if (is_stream == StreamTraitsOf(spec.address).has_value() &&
+        (!is_stream || SchemeOf(first) == SchemeOf(spec.address)))
+      continue;
+    throw Error(ErrorKind::kLake, fmt::format("table '{}' comes from '{}', not from '{}'",
+                                              target.name, spec.address, first))
+        .WithHint("give this one another name with --as, or drop the table first");
   }
 }
 
@@ -74,8 +98,8 @@ void ApplySources(const Target& target, const RecordedTable* recorded, Redefinit
   const std::vector<std::string> names = ConstantNames(target.sources.front());
   if (recorded != nullptr && !next.checkpoint.shards.empty() &&
       names != next.checkpoint.ConstantNames()) {
-    const bool may_start_over =
-        next.checkpoint.shards.size() == 1 && !recorded->options.keep_deleted;
+    const bool may_start_over = next.checkpoint.shards.size() == 1 &&
+                                !recorded->options.keep_deleted && recorded->kept_rows == 0;
     if (!may_start_over || !target.full) {
       throw Error(
           ErrorKind::kLake,
@@ -172,6 +196,7 @@ Redefinition Redefine(const Target& target, const RecordedTable* recorded) {
                                               next.definition.rejects_of))
         .WithHint("give this one another name with --as");
   }
+  CheckKindOfSource(target, recorded);
   ApplySettings(target, next.definition);
   next.options = TableOptions::Parse(next.definition.settings);
   if (next.options.cursor.empty() && target.settings.contains("lookback") &&
@@ -188,7 +213,8 @@ Redefinition Redefine(const Target& target, const RecordedTable* recorded) {
       !EqualsIgnoringCase(next.definition.table, recorded->definition.table)) {
     throw AnotherSource(target, Origin(recorded->definition), Origin(next.definition));
   }
-  if (recorded != nullptr && recorded->kept_rows > 0 && !next.options.keep_deleted) {
+  if (recorded != nullptr && recorded->kept_rows > 0 && !next.options.keep_deleted &&
+      !IsStream(next.definition)) {
     throw Error(ErrorKind::kLake, fmt::format("table '{}' has {} that only the lake holds",
                                               target.name, FormatCount(recorded->kept_rows, "row")))
         .WithHint("leave --keep-deleted on, or remove them first with `tarn erase`");

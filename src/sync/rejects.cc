@@ -20,9 +20,10 @@ namespace {
 
 constexpr size_t kPendingBytes = size_t{4} << 20;
 
-TableLayout RejectsLayout(const Checkpoint& checkpoint) {
+TableLayout RejectsLayout(const Checkpoint& checkpoint, std::span<const Column> origin) {
   TableLayout layout = {
       .columns = {{.name = "row"}, {.name = "column"}, {.name = "reason"}, {.name = "data"}}};
+  layout.columns.insert(layout.columns.end(), origin.begin(), origin.end());
   for (std::string name : checkpoint.ConstantNames()) {
     while (layout.Find(name)) name += '_';
     layout.columns.push_back({.name = std::move(name)});
@@ -30,12 +31,17 @@ TableLayout RejectsLayout(const Checkpoint& checkpoint) {
   return layout;
 }
 
-Rows ToRows(std::span<const BadRow> bad_rows, const Shard& shard, const FileFormat& format) {
+Rows ToRows(std::span<const BadRow> bad_rows, const RowRuns& origins, const Shard& shard,
+            const FileFormat& format) {
   arrow::ArrayVector columns;
   for (const auto field : {&BadRow::row, &BadRow::column, &BadRow::reason, &BadRow::data}) {
     arrow::StringBuilder builder;
     for (const BadRow& row : bad_rows) Check(builder.Append(row.*field));
     columns.push_back(Unwrap(builder.Finish()));
+  }
+  if (origins.size() > 0) {
+    const Rows joined = origins.Joined();
+    std::ranges::copy(joined.values->columns(), std::back_inserter(columns));
   }
   for (const auto& [name, value] : shard.constants)
     columns.push_back(RepeatValue({}, value, std::ssize(bad_rows)));
@@ -65,11 +71,12 @@ void Rejects::Mend() {
   if (held_ && held_->version()) held_->Mend();
 }
 
-void Rejects::Begin(const Checkpoint& checkpoint) {
+void Rejects::Begin(const Checkpoint& checkpoint, std::span<const Column> origin) {
   if (!held_) return;
   writer_.reset();
-  format_.emplace(RejectsLayout(checkpoint), Compression());
+  format_.emplace(RejectsLayout(checkpoint, origin), Compression());
   files_.clear();
+  total_ = 0;
   if (held_->layout() != format_->layout()) return;
   for (const DataFile& file : held_->files()) {
     shards_with_rows_.insert(file.shard);
@@ -81,6 +88,7 @@ void Rejects::BeginShard(const Shard& shard, const Rereading& rereading) {
   if (!held_ || !format_) return;
   shard_ = shard;
   pending_.clear();
+  pending_origins_ = {};
   pending_bytes_ = 0;
   std::vector<DataFile> old;
   for (const EditedFile& edited : files_[shard.Id()]) old.push_back(edited.file);
@@ -91,9 +99,20 @@ void Rejects::BeginShard(const Shard& shard, const Rereading& rereading) {
   writer_.emplace(held_->stage(), *format_, FilePlace{.shard = shard.Id()});
 }
 
-void Rejects::Add(std::vector<BadRow> rows) {
+void Rejects::Add(std::vector<BadRow> rows, std::shared_ptr<arrow::RecordBatch> origins) {
   if (rows.empty()) return;
   const std::scoped_lock lock(mutex_);
+  if (origins) {
+    const BadRow& first = rows[0];
+    if (example_.empty()) {
+      example_ =
+          fmt::format("{}{}: {}", first.row,
+                      first.column.empty() ? "" : ", column '" + first.column + "'", first.reason);
+    }
+    // A stream's bad rows share one position, so sorting leaves them in step with these.
+    pending_origins_.Append(
+        Rows{.values = std::move(origins), .positions = std::vector<Position>(rows.size())});
+  }
   for (BadRow& row : rows) {
     pending_bytes_ += sizeof row + row.reason.size() + row.data.size();
     pending_.push_back(std::move(row));
@@ -107,7 +126,8 @@ void Rejects::WritePending() {
     throw Error(ErrorKind::kData, pending_[0].reason);
   std::ranges::stable_sort(pending_, {}, &BadRow::position);
   RowRuns rows;
-  rows.Append(matcher_->Unmatched(ToRows(std::exchange(pending_, {}), shard_, *format_)));
+  rows.Append(matcher_->Unmatched(
+      ToRows(std::exchange(pending_, {}), std::exchange(pending_origins_, {}), shard_, *format_)));
   pending_bytes_ = 0;
   if (rows.size() == 0) return;
   writer_->Append(EncodeRowGroup(*format_, rows),
@@ -121,6 +141,14 @@ void Rejects::EndShard() {
   std::vector<EditedFile>& files = files_[shard_.Id()];
   files = matcher_->Finish(written);
   std::ranges::move(Unedited(std::move(written)), std::back_inserter(files));
+}
+
+void Rejects::EditFiles(const Shard& shard, const std::function<void(FileSet&)>& edit) {
+  if (!held_ || !format_) return;
+  FileSet set = {
+      .stage = &held_->stage(), .layout = format_->layout(), .files = files_[shard.Id()]};
+  edit(set);
+  files_[shard.Id()] = std::move(set.files);
 }
 
 std::optional<HeldTable::Change> Rejects::Finish() {

@@ -15,7 +15,7 @@
 namespace tarn {
 namespace {
 
-// A table of bad rows has the columns row, column, reason and data, and then the constants.
+// A table of bad rows has the columns row, column, reason and data, then some of its owner's.
 constexpr size_t kFirstConstant = 4;
 
 std::string JsonPointer(std::string_view key) {
@@ -44,7 +44,8 @@ std::vector<EditedFile> RowCondition::MatchesInRejects(const std::string& folder
     const std::string value =
         layout.Find(column.name).value_or(0) >= kFirstConstant
             ? "bad." + name
-            : fmt::format("json_extract_string(bad.data, {})", QuoteText(JsonPointer(column.name)));
+            : fmt::format("json_extract_string(TRY_CAST(bad.data AS JSON), {})",
+                          QuoteText(JsonPointer(column.name)));
     values += fmt::format("TRY_CAST({} AS {}) AS {}, ", value, column.type.SqlName(), name);
   }
   const std::string scan = ScanSql(session_, folder, layout, files, /*with_row_identity=*/true);

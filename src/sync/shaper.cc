@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/calendar.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "lake/arrow_types.h"
@@ -79,6 +80,19 @@ std::optional<size_t> RetainedKey(const TableLayout& layout) {
     if (layout.columns[layout.partition_keys[key]].type.id == TypeId::kDate) return key;
   }
   return std::nullopt;
+}
+
+bool IsRetained(const TableLayout& layout, const DataFile& file, std::optional<int64_t> first_day) {
+  const std::optional<size_t> key = first_day ? RetainedKey(layout) : std::nullopt;
+  const std::optional<int64_t> day =
+      key ? ParseDate(file.partition[*key].value_or("")) : std::nullopt;
+  return !day || day >= first_day;
+}
+
+const Column& KeyColumn(const TableLayout& layout, const std::string& name) {
+  if (const std::optional<size_t> found = layout.Find(name)) return layout.columns[*found];
+  throw Error(ErrorKind::kUsage, fmt::format("--key names '{}', but there is no such column", name))
+      .WithHint(SuggestName(name, layout.ColumnNames(), "columns"));
 }
 
 Shaper::Shaper(std::span<const Column> input, const TableLayout& layout,

@@ -20,6 +20,12 @@ TableLayout BuildLayout(std::vector<Column> columns, std::span<const std::string
 // Which partition key --retain goes by, if one can serve.
 std::optional<size_t> RetainedKey(const TableLayout& layout);
 
+// False for a file of a date before `first_day`.
+bool IsRetained(const TableLayout& layout, const DataFile& file, std::optional<int64_t> first_day);
+
+// The column that --key names. Throws kUsage if there is none.
+const Column& KeyColumn(const TableLayout& layout, const std::string& name);
+
 // Turns one shard's rows into the table's: matches columns by name, adds constants and date
 // parts, and leaves out dates before `first_day`. Any thread may use it.
 class Shaper {

@@ -13,9 +13,9 @@
 #include "sync/checkpoint.h"
 #include "sync/shaper.h"
 #include "sync/shard_readers.h"
+#include "sync/stream/stream_rows.h"
 
 namespace tarn {
-namespace {
 
 std::vector<std::string> CompareColumns(std::span<const SourceColumn> now,
                                         std::span<const SourceColumn> before,
@@ -40,6 +40,8 @@ std::vector<std::string> CompareColumns(std::span<const SourceColumn> now,
   }
   return problems;
 }
+
+namespace {
 
 // Reads one state of one shard.
 struct PlainRead {
@@ -106,6 +108,7 @@ SourceFindings ReadSourceRows(const TableVersion& table, const TableLayout& layo
                               const Shard& shard, const Resources& resources, const BatchSink& sink,
                               const std::function<void()>& restart) {
   const Definition definition = Definition::FromJson(table.definition);
+  if (IsStream(definition)) return ReadStreamRows(table, layout, shard, resources, sink, restart);
   const TableOptions options = TableOptions::Parse(definition.settings);
   const Checkpoint checkpoint = Checkpoint::FromJson(table.checkpoint);
   const auto state = checkpoint.shards.find(shard.Id());

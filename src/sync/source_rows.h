@@ -10,6 +10,7 @@
 
 #include "base/resources.h"
 #include "catalog/table.h"
+#include "connectors/source.h"
 #include "sync/shards.h"
 
 namespace tarn {
@@ -21,6 +22,12 @@ struct SourceFindings {
   // a sync would refuse. Where there is one, rows or values may have been left out.
   std::vector<std::string> problems;
 };
+
+// Sentences: how the columns that a source has `now` differ from the table's, and from its own
+// before.
+std::vector<std::string> CompareColumns(std::span<const SourceColumn> now,
+                                        std::span<const SourceColumn> before,
+                                        const TableLayout& layout);
 
 // The shards that a table's sources stand for now, and those that it has read before.
 // REQUIRES: it is neither dropped nor a table of bad rows.

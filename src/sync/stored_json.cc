@@ -47,18 +47,21 @@ json ToJsonValue(const ShardCheckpoint& state) {
     columns.push_back(
         json::array({column.name, ToJsonValue(column.type), column.declared, column.guessed}));
   }
-  return {{"source", ToJsonValue(state.shard.spec)},
-          {"address", state.shard.address},
-          {"constants", state.shard.constants},
-          {"columns", columns},
-          {"primary_key", state.primary_key},
-          {"reuses_keys", state.reuses_keys},
-          {"meaning", state.meaning},
-          {"ranges", state.ranges},
-          {"contents", state.contents},
-          {"cursor", state.cursor},
-          {"log_position", state.log_position},
-          {"unplaced", state.unplaced}};
+  json value = {{"source", ToJsonValue(state.shard.spec)},
+                {"address", state.shard.address},
+                {"constants", state.shard.constants},
+                {"columns", columns},
+                {"primary_key", state.primary_key},
+                {"reuses_keys", state.reuses_keys},
+                {"meaning", state.meaning},
+                {"ranges", state.ranges},
+                {"contents", state.contents},
+                {"cursor", state.cursor},
+                {"log_position", state.log_position},
+                {"unplaced", state.unplaced}};
+  // `tarn status` looks for the name.
+  if (!state.stream_position.empty()) value["stream_position"] = state.stream_position;
+  return value;
 }
 
 ShardCheckpoint ReadShard(const json& value) {
@@ -72,6 +75,7 @@ ShardCheckpoint ReadShard(const json& value) {
                            .contents = value.at("contents"),
                            .cursor = value.value("cursor", ""),
                            .log_position = value.value("log_position", ""),
+                           .stream_position = value.value("stream_position", ""),
                            .unplaced = value.value("unplaced", int64_t{0})};
   for (const json& column : value.at("columns")) {
     state.columns.push_back({.name = column.at(0),

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "lake/abandoned.h"
 #include "sync/log_upkeep.h"
+#include "sync/stream/stream_sync.h"
 #include "sync/table_options.h"
 #include "sync/table_sync.h"
 #include "sync/target.h"
@@ -17,6 +18,7 @@
 namespace tarn {
 namespace {
 
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Reporter = std::function<void(const SyncReport&)>;
 
@@ -50,7 +52,8 @@ class HealthLog {
   std::map<std::string, CatalogWriter::Outcome> outcomes_;
 };
 
-SyncReport Run(Lake& lake, SourcePool& pool, const Target& target, HealthLog& health) {
+SyncReport Run(Lake& lake, SourcePool& pool, StreamPool& streams, const Target& target,
+               HealthLog& health) {
   const Clock::time_point start = Clock::now();
   SyncReport report = {.table = target.name};
   try {
@@ -59,14 +62,17 @@ SyncReport Run(Lake& lake, SourcePool& pool, const Target& target, HealthLog& he
       report.outcome = SyncOutcome::kSkipped;
       report.notes.push_back("it is " + target.skipped_as + "; name it with --table to sync it");
     } else if (target.dry_run) {
-      PreviewSync(lake, pool, target, report);
-    } else if (auto outcome = SyncTable(lake, pool, target, report)) {
+      target.is_stream ? PreviewStreams(lake, streams, target, report)
+                       : PreviewSync(lake, pool, target, report);
+    } else if (auto outcome = target.is_stream ? SyncStreams(lake, streams, target, report)
+                                               : SyncTable(lake, pool, target, report)) {
       health.AddSuccess(std::move(*outcome));
     }
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kInterrupted) throw;
     report = {.table = report.table, .outcome = SyncOutcome::kFailed, .error = error};
   }
+  streams.Release(report.table);
   lake.progress().End();
   report.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return report;
@@ -82,8 +88,9 @@ void TrimLogsOrPass(Lake& lake, SourcePool& pool) {
 }
 
 // `wanted` picks the tables whose turn it is.
-void RunRound(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
-              const std::function<bool(const Target&)>& wanted, const Reporter& reporter) {
+void RunRound(Lake& lake, StreamPool& streams, std::span<const SyncRequest> requests,
+              bool and_remembered, const std::function<bool(const Target&)>& wanted,
+              const Reporter& reporter) {
   SourcePool pool(lake.resources());
   HealthLog health(lake);
   bool failed = false;
@@ -91,7 +98,10 @@ void RunRound(Lake& lake, std::span<const SyncRequest> requests, bool and_rememb
     for (const Target& target : FindTargets(lake, pool, requests, and_remembered)) {
       ThrowIfInterrupted();
       if (!wanted(target)) continue;
-      const SyncReport report = Run(lake, pool, target, health);
+      // A stream that is followed commits what it has read before it stops.
+      std::optional<InterruptShield> shield;
+      if (target.is_stream && streams.follows()) shield.emplace();
+      const SyncReport report = Run(lake, pool, streams, target, health);
       reporter(report);
       if (report.error && !target.dry_run) health.AddFailure(report.table, *report.error);
       failed = failed || report.error;
@@ -112,21 +122,40 @@ class Follower {
  public:
   explicit Follower(const Reporter& reporter) : reporter_(reporter) {}
 
-  bool IsDue(const Target& target) { return Clock::now() >= tables_[Lowercase(target.name)].due; }
+  bool IsDue(const Target& target) {
+    State& state = tables_[Lowercase(target.name)];
+    state.is_stream = target.is_stream;
+    return Clock::now() >= state.due;
+  }
+
+  // Whether a stream has rows left that it could read at once.
+  bool IsBehind() const {
+    return std::ranges::any_of(tables_, [](auto& table) {
+      return table.second.is_behind && Clock::now() >= table.second.due;
+    });
+  }
+
+  bool HasSoundStream() const {
+    return std::ranges::any_of(
+        tables_, [](auto& table) { return table.second.is_stream && table.second.error == ""; });
+  }
 
   void Hear(const SyncReport& report) {
     // A table rests three times as long as its sync took, so that costly rewrites come seldom.
     // An update's first half second is free, so that a stream of small ones commits every round.
     constexpr int kRest = 3;
     const double free_seconds = report.outcome == SyncOutcome::kUpdated ? 0.5 : 0;
-    const double cost = std::max(report.seconds - free_seconds, 0.0);
+    const double cost = std::max(report.pace_seconds.value_or(report.seconds) - free_seconds, 0.0);
     State& state = tables_[Lowercase(report.table)];
     state.due = Clock::now() + std::chrono::duration_cast<Clock::duration>(
                                    std::chrono::duration<double>(kRest * cost));
+    state.is_behind = report.is_behind;
     const std::string error = report.error ? report.error->what() : "";
     const bool quiet = report.outcome == SyncOutcome::kUnchanged ||
                        report.outcome == SyncOutcome::kSkipped || report.error;
-    if (!quiet || report.bad_rows > 0 || state.error != error) reporter_(report);
+    const bool has_news =
+        state.is_stream && report.outcome == SyncOutcome::kUnchanged && !report.notes.empty();
+    if (!quiet || has_news || report.bad_rows > 0 || state.error != error) reporter_(report);
     state.error = error;
   }
 
@@ -138,6 +167,8 @@ class Follower {
   struct State {
     Clock::time_point due;
     std::optional<std::string> error;  // Unset until the first report; empty after a success.
+    bool is_stream = false;
+    bool is_behind = false;
   };
 
   const Reporter& reporter_;
@@ -148,7 +179,8 @@ class Follower {
 
 void Sync(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
           const Reporter& report) {
-  RunRound(lake, requests, and_remembered, [](const Target&) { return true; }, report);
+  StreamPool streams(lake.resources(), false);
+  RunRound(lake, streams, requests, and_remembered, [](const Target&) { return true; }, report);
 }
 
 void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
@@ -157,25 +189,32 @@ void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remember
   constexpr std::chrono::microseconds kPeriod = std::chrono::seconds(1);
   std::vector<SyncRequest> repeated(requests.begin(), requests.end());
   Follower follower(report);
+  StreamPool streams(lake.resources(), true);
   for (bool first = true; !stop.stop_requested(); first = false) {
     const Clock::time_point start = Clock::now();
     try {
       RunRound(
-          lake, repeated, and_remembered,
+          lake, streams, repeated, and_remembered,
           [&](const Target& target) { return follower.IsDue(target); },
           [&](const SyncReport& heard) { follower.Hear(heard); });
       if (after_round) after_round();
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kInterrupted) return;
+      if (error.kind() == ErrorKind::kInterrupted) break;
       if (first) throw;
       follower.Hear({.outcome = SyncOutcome::kFailed, .error = error});
     }
     if (first) follower.EndFirstRound();
     for (SyncRequest& request : repeated) request.full = request.resume = false;
     const auto spent = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start);
-    if (stop.stop_requested() || !SleepUnlessInterrupted(std::max(kPeriod - spent, kPeriod / 10)))
-      return;
+    const auto rest = follower.IsBehind() ? 0us : std::max(kPeriod - spent, kPeriod / 10);
+    if (stop.stop_requested() || !SleepUnlessInterrupted(rest)) break;
   }
+  if (!Interrupted() || !follower.HasSoundStream()) return;
+  // Streams commit what has come since the last round.
+  const InterruptShield shield;
+  for (SyncRequest& request : repeated) request.full = request.resume = false;
+  RunRound(lake, streams, repeated, and_remembered, &Target::is_stream,
+           [&](const SyncReport& heard) { follower.Hear(heard); });
 }
 
 }  // namespace tarn

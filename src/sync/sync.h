@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "catalog/table.h"
+#include "connectors/stream.h"
 #include "lake/lake.h"
 #include "sync/definition.h"
 
@@ -24,6 +25,7 @@ struct SyncRequest {
   std::vector<std::string> tables;  // Names or wildcards; none for all.
   std::optional<std::string> as;    // The name in the lake, for one table or a query.
   Settings settings;                // Those stated. The others keep their recorded values.
+  StreamFlags stream_flags;
   bool full = false;
   bool resume = false;
   bool dry_run = false;
@@ -55,6 +57,10 @@ struct SyncReport {
   int64_t files_written = 0;
   int64_t bytes_written = 0;
   double seconds = 0;
+  // For Follow, of a stream: the part of `seconds` that rarer commits would save, and whether it
+  // stopped before the end.
+  std::optional<double> pace_seconds;
+  bool is_behind = false;
   std::vector<std::string> notes;  // Sentences: type decisions, conversions, kept rows.
 };
 

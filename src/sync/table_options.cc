@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "connectors/column_choice.h"
+#include "connectors/registry.h"
 
 namespace tarn {
 namespace {
@@ -65,10 +67,6 @@ double ParsePercent(std::string_view text) {
       .WithHint("write it from 0% to 100%, such as 20%");
 }
 
-bool Lists(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::any_of(names, [&](auto& other) { return EqualsIgnoringCase(name, other); });
-}
-
 }  // namespace
 
 TableOptions TableOptions::Parse(const Settings& settings) {
@@ -90,6 +88,11 @@ TableOptions TableOptions::Parse(const Settings& settings) {
       if (pair.empty()) continue;
       options.csv[pair.substr(0, equals)] = pair.substr(std::min(equals, pair.size() - 1) + 1);
     }
+  }
+  options.start = Last(settings, "start");
+  for (const auto& [name, values] : settings) {
+    if (name.starts_with(kOptionPrefix))
+      options.stream_options[name.substr(kOptionPrefix.size())] = Last(settings, name);
   }
   options.password = {.variable = Last(settings, "password_env"),
                       .file = Last(settings, "password_file")};
@@ -117,6 +120,10 @@ TableOptions TableOptions::Parse(const Settings& settings) {
   return options;
 }
 
+bool IsStream(const Definition& definition) {
+  return !definition.sources.empty() && StreamTraitsOf(definition.sources[0].address);
+}
+
 bool TableOptions::ReadsAs(const TableOptions& other) const {
   return query == other.query && columns == other.columns && exclude == other.exclude &&
          types == other.types && timezone == other.timezone && partition_by == other.partition_by &&
@@ -126,7 +133,7 @@ bool TableOptions::ReadsAs(const TableOptions& other) const {
 }
 
 bool TableOptions::Picks(const std::string& column) const {
-  return (columns.empty() || Lists(columns, column)) && !Lists(exclude, column);
+  return (columns.empty() || ListsName(columns, column)) && !ListsName(exclude, column);
 }
 
 std::string TableOptions::TypeOf(const std::string& column) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "connectors/credentials.h"
+#include "connectors/stream.h"
 #include "lake/parquet/compression.h"
 #include "sync/definition.h"
 
@@ -23,6 +24,10 @@ struct PartitionKey {
 
   bool operator==(const PartitionKey& other) const = default;
 };
+
+// Each --option is a setting of its own, with this before its name, so that others keep their
+// values.
+inline constexpr std::string_view kOptionPrefix = "option.";
 
 // A table's Settings, understood.
 struct TableOptions {
@@ -43,6 +48,8 @@ struct TableOptions {
   bool apply_row_security = false;
   std::string format;
   std::map<std::string, std::string> csv;
+  std::string start;
+  StreamOptions stream_options;
   Compression compression;
   PasswordPlace password;
 
@@ -56,6 +63,9 @@ struct TableOptions {
   // The --type of a column; empty if it has none.
   std::string TypeOf(const std::string& column) const;
 };
+
+// Whether its sources are streams.
+bool IsStream(const Definition& definition);
 
 // The table that holds another's bad rows: the columns row, column, reason and data, and then the
 // constants. Its files have shards and positions as the other's do, and its checkpoint is empty.

@@ -1,31 +1,18 @@
 #include "sync/table_sync.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "base/calendar.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "lake/draft.h"
 #include "lake/held_table.h"
-#include "lake/partition_folders.h"
 #include "sync/file_changes.h"
 #include "sync/log_upkeep.h"
+#include "sync/sync_steps.h"
 #include "sync/table_update.h"
 
 namespace tarn {
 namespace {
-
-bool SkipsPaused(const Target& target, const TableHealth& health, SyncReport& report) {
-  if (!health.paused || target.resume) return false;
-  report.outcome = SyncOutcome::kSkipped;
-  report.notes.push_back(
-      fmt::format("it was restored, and stays paused until `tarn sync --table {} --resume`",
-                  ShellWord(report.table)));
-  return true;
-}
 
 void Mend(HeldTable& table, bool full) {
   try {
@@ -76,12 +63,8 @@ void Describe(const HeldTable& table, const Blueprint& blueprint, const StagedTa
   report.sources = blueprint.Addresses();
   report.notes = blueprint.Notes();
   report.notes.insert(report.notes.end(), staged.notes.begin(), staged.notes.end());
-  for (const DataFile& file : staged.files) {
-    report.files_written += file.id == 0 ? 1 : 0;
-    report.bytes_written += file.id == 0 ? file.bytes : 0;
-  }
-  const bool keeps_files = blueprint.KeepsFormat() && report.files_written == 0 &&
-                           staged.files.size() == table.files().size();
+  const bool keeps_files = blueprint.KeepsFormat() && staged.files.size() == table.files().size() &&
+                           std::ranges::count(staged.files, 0, &DataFile::id) == 0;
   if (!table.exists()) {
     report.outcome = SyncOutcome::kCreated;
   } else if (keeps_files) {
@@ -93,11 +76,7 @@ void Describe(const HeldTable& table, const Blueprint& blueprint, const StagedTa
     report.rows_added = staged.rows_added;
     report.rows_removed = staged.rows_removed;
   }
-  if (keeps_files) return;
-  const std::vector<std::string> before = PartitionWarnings(table.layout(), table.files());
-  for (std::string& warning : PartitionWarnings(report.layout, staged.files)) {
-    if (before.empty() || !blueprint.KeepsFormat()) report.notes.push_back(std::move(warning));
-  }
+  if (!keeps_files) NoteFiles(table, staged.files, !blueprint.KeepsFormat(), report);
 }
 
 bool ShardDiffers(Lake& lake, const std::string& table, Blueprint& blueprint,
@@ -140,11 +119,7 @@ std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, co
   std::optional<HeldTable::Change> rejects_change = rejects.Finish();
   Describe(table, blueprint, staged, report);
   report.bad_rows = rejects.added();
-  if (rejects.added() > 0) {
-    report.notes.push_back(fmt::format("{} went to '{}', which now has {}",
-                                       FormatCount(rejects.added(), "bad row"),
-                                       RejectsName(table.name()), FormatCount(rejects.total())));
-  }
+  NoteBadRows(rejects, report);
   const TableHealth synced = {.synced_at = start,
                               .stamps = std::move(staged.stamps),
                               .log_progress = trackers.progress().ToJson(staged.checkpoint)};
@@ -160,38 +135,22 @@ std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, co
            next->second.shard.address != old.shard.address;
   };
   if (before) LeaveLogs(lake, pool, *before, leaves_log, report.notes);
-  std::vector<HeldTable::Change> changes;
-  changes.push_back({.table = &table,
-                     .next = {.version = {.operation = "sync",
-                                          .rows_added = report.rows_added,
-                                          .rows_removed = report.rows_removed,
-                                          .definition = blueprint.definition().ToJson(),
-                                          .checkpoint = staged.checkpoint.ToJson()},
-                              .layout = blueprint.layout(),
-                              .files = std::move(staged.files),
-                              .health = synced}});
-  if (rejects_change) {
-    rejects_change->next.health = {.synced_at = start};
-    changes.push_back(std::move(*rejects_change));
-  }
-  HeldTable::Commit(std::move(changes));
+  TableChange next = {.version = {.operation = "sync",
+                                  .rows_added = report.rows_added,
+                                  .rows_removed = report.rows_removed,
+                                  .definition = blueprint.definition().ToJson(),
+                                  .checkpoint = staged.checkpoint.ToJson()},
+                      .layout = blueprint.layout(),
+                      .files = std::move(staged.files),
+                      .health = synced};
+  CommitWithRejects(table, std::move(next), std::move(rejects_change));
   report.version = table.version();
   return std::nullopt;
 }
 
 void PreviewSync(Lake& lake, SourcePool& pool, const Target& target, SyncReport& report) {
-  std::optional<RecordedTable> recorded;
-  if (lake.Exists()) {
-    const CatalogWriter& catalog = lake.catalog();
-    report.version = catalog.FindTable(target.name, catalog.Pin().snapshot);
-  }
-  if (report.version) {
-    const CatalogWriter& catalog = lake.catalog();
-    report.table = report.version->name;
-    if (SkipsPaused(target, catalog.Health(report.table), report)) return;
-    recorded.emplace(*report.version, catalog.Layout(*report.version),
-                     catalog.Files(*report.version));
-  }
+  const std::optional<RecordedTable> recorded = RecordedForPreview(lake, target, report);
+  if (report.outcome == SyncOutcome::kSkipped) return;
   Blueprint blueprint(pool, target, recorded ? &*recorded : nullptr);
   lake.progress().Begin(report.table + ": choosing types", 0);
   blueprint.Describe(true);

@@ -7,17 +7,17 @@
 #include <functional>
 #include <utility>
 
-#include "base/calendar.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "lake/data_file_reader.h"
 #include "lake/rewrite.h"
 #include "lake/table_writer.h"
+#include "sync/carry.h"
 #include "sync/file_changes.h"
 #include "sync/resumption.h"
 #include "sync/shaper.h"
 #include "sync/stamps.h"
+#include "sync/sync_steps.h"
 
 namespace tarn {
 
@@ -33,7 +33,8 @@ TableUpdate::TableUpdate(Lake& lake, HeldTable& table, Blueprint& blueprint, Rej
       format_(blueprint.layout(), blueprint.options().compression),
       folders_(blueprint.layout(),
                keeps_format_ ? std::span(table.files()) : std::span<const DataFile>()),
-      staged_{.checkpoint = blueprint.checkpoint(), .afresh = !keeps_format_} {}
+      staged_{.checkpoint = blueprint.checkpoint(), .afresh = !keeps_format_},
+      old_stats_(lake, table) {}
 
 StagedTable TableUpdate::Run() {
   rejects_.Begin(staged_.checkpoint);
@@ -53,7 +54,8 @@ StagedTable TableUpdate::Run() {
     std::ranges::move(files.old, std::back_inserter(all));
     for (DataFile& file : files.written) all.push_back({.file = std::move(file)});
   }
-  CheckDeletions();
+  CheckDeletions(blueprint_.options(), key_counts_.deleted,
+                 table_.exists() ? table_.version()->rows : 0);
 
   const RowCounts counts = CountRows(all);
   staged_.rows_added = counts.added;
@@ -66,13 +68,9 @@ StagedTable TableUpdate::Run() {
 
 // By shard. In a new format, Carry leaves out the old dates instead.
 std::map<std::string, std::vector<DataFile>> TableUpdate::RetainedFiles() {
-  const std::optional<int64_t> first_day = staged_.checkpoint.first_day;
-  const std::optional<size_t> key = keeps_format_ ? RetainedKey(format_.layout()) : std::nullopt;
   std::map<std::string, std::vector<DataFile>> files;
   for (const DataFile& file : table_.files()) {
-    const std::optional<int64_t> day =
-        first_day && key ? ParseDate(file.partition[*key].value_or("")) : std::nullopt;
-    if (day && day < first_day) {
+    if (keeps_format_ && !IsRetained(format_.layout(), file, staged_.checkpoint.first_day)) {
       rows_past_retention_ += file.rows;
     } else {
       files[file.shard].push_back(file);
@@ -111,7 +109,7 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
     lake_.progress().Begin(table_.name() + ": looking for changes", 0);
     change = tracker->Find(reader, {.stage = stage,
                                     .files = files,
-                                    .stats = std::bind_front(&TableUpdate::OldStats, this),
+                                    .stats = std::ref(old_stats_),
                                     .ranges = stored.ranges(),
                                     .same_values = same_values,
                                     .comparable = comparable,
@@ -217,16 +215,15 @@ void TableUpdate::Settle(const ShardCheckpoint& shard, const Rereading& rereadin
 
   lake_.progress().Begin(table_.name() + ": comparing keys", 0);
   std::vector<EditedFile> none;
-  const KeyCounts counts =
-      SettleKeys(table_.stage(),
-                 {.key = key,
-                  .old_layout = table_.layout(),
-                  .layout = format_.layout(),
-                  .written = files.written,
-                  .check_unique = check_unique,
-                  .keep_deleted = options.keep_deleted,
-                  .reread = replaces ? rereading.pick : nullptr},
-                 std::bind_front(&TableUpdate::OldStats, this), by_key ? files.old : none);
+  const KeyCounts counts = SettleKeys(table_.stage(),
+                                      {.key = key,
+                                       .old_layout = table_.layout(),
+                                       .layout = format_.layout(),
+                                       .written = files.written,
+                                       .check_unique = check_unique,
+                                       .keep_deleted = options.keep_deleted,
+                                       .reread = replaces ? rereading.pick : nullptr},
+                                      std::ref(old_stats_), by_key ? files.old : none);
   key_counts_.deleted += counts.deleted;
   key_counts_.replaced += counts.replaced;
   if (options.keep_deleted && counts.deleted > 0 && blueprint_.KeepDroppedColumns())
@@ -254,7 +251,7 @@ void TableUpdate::DropDamaged(std::vector<EditedFile>& files) {
     std::vector<GroupPositions> groups = PositionsFromText(old.file.positions);
     for (GroupPositions& group : groups) {
       try {
-        ReadPackEntry(stage.positions_folder, group.entry);
+        LoadPositions(stage.positions_folder, group);
       } catch (const Error&) {
         group = StorePositions(stage.pack, std::vector<Position>(group.rows));
       }
@@ -266,51 +263,11 @@ void TableUpdate::DropDamaged(std::vector<EditedFile>& files) {
 
 // Writes the rows that old files keep in the new format.
 std::vector<DataFile> TableUpdate::Carry(const Shard& shard, std::vector<EditedFile> files) {
-  std::erase_if(files, [](const EditedFile& old) { return old.RemovedRows() == old.file.rows; });
   if (files.empty()) return {};
-  Stage& stage = table_.stage();
   lake_.progress().Begin(table_.name() + ": converting rows", 0);
-  ParallelFor(files.size(), stage.resources.threads,
-              [&](size_t i, int) { CheckSound(stage.PathOf(files[i].file.path), files[i].file); });
-  std::vector<Piece> pieces;
-  for (const EditedFile& file : files)
-    std::ranges::move(PiecesOf(file), std::back_inserter(pieces));
   const Shaper shaper(table_.layout().columns, format_.layout(), blueprint_.options(),
                       shard.constants, staged_.checkpoint.first_day);
-  return WriteFiles(stage, format_, folders_, shard.Id(), pieces.size(),
-                    [&](size_t i, int, const RowSink& sink) {
-                      Survivors survivors = ApplyEdits(stage, pieces[i]);
-                      if (survivors.rows.empty()) return;
-                      DataFileReader reader(stage.PathOf(pieces[i].file->path), table_.layout(),
-                                            pieces[i].file->partition);
-                      sink(shaper.Shape({.values = reader.ReadRows(pieces[i].group, survivors.rows),
-                                         .positions = std::move(survivors.positions)}));
-                    });
-}
-
-const ColumnStats* TableUpdate::OldStats(const DataFile& file, size_t column) {
-  const auto [stats, is_new] = old_stats_.try_emplace(column);
-  const std::optional<TableVersion>& version = table_.version();
-  if (is_new && version)
-    stats->second = lake_.catalog().Stats(*version, table_.layout().ColumnIds()[column]);
-  const auto found = stats->second.find(file.id);
-  return found == stats->second.end() ? nullptr : &found->second;
-}
-
-void TableUpdate::CheckDeletions() const {
-  const TableOptions& options = blueprint_.options();
-  const std::optional<TableVersion>& version = table_.version();
-  if (!options.max_delete_percent || options.keep_deleted || !version) return;
-  const auto rows = static_cast<double>(version->rows);
-  const double deleted = 100 * static_cast<double>(key_counts_.deleted);
-  if (deleted <= *options.max_delete_percent * rows) return;
-  throw Error(ErrorKind::kData,
-              fmt::format("the sync would delete {} of {} ({:.3g}%), more than --max-delete {}%",
-                          FormatCount(key_counts_.deleted), FormatCount(version->rows, "row"),
-                          deleted / rows, *options.max_delete_percent))
-      .WithHint(
-          "check the source; if the rows are meant to go, raise --max-delete, and lower it again "
-          "afterwards");
+  return CarryRows(table_.stage(), table_.layout(), std::move(files), shaper, format_, folders_);
 }
 
 void TableUpdate::AddNotes() {

@@ -12,6 +12,7 @@
 #include "lake/parquet/file_format.h"
 #include "lake/partition_folders.h"
 #include "sync/blueprint.h"
+#include "sync/committed_stats.h"
 #include "sync/keys.h"
 #include "sync/rejects.h"
 #include "sync/shard_change.h"
@@ -58,8 +59,6 @@ class TableUpdate {
   std::string Recipe(const TableReader& reader, const ShardCheckpoint& shard) const;
   void DropDamaged(std::vector<EditedFile>& files);
   std::vector<DataFile> Carry(const Shard& shard, std::vector<EditedFile> files);
-  const ColumnStats* OldStats(const DataFile& file, size_t column);
-  void CheckDeletions() const;
   void AddNotes();
 
   Lake& lake_;
@@ -74,9 +73,9 @@ class TableUpdate {
   PartitionFolders folders_;
 
   StagedTable staged_;
+  CommittedStats old_stats_;
   KeyCounts key_counts_;
   int64_t rows_past_retention_ = 0;
-  std::map<size_t, std::unordered_map<int64_t, ColumnStats>> old_stats_;  // By column, then file.
 };
 
 }  // namespace tarn

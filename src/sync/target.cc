@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "catalog/catalog_writer.h"
 #include "connectors/registry.h"
+#include "connectors/url.h"
 #include "sync/named_columns.h"
 #include "sync/shards.h"
 #include "sync/table_options.h"
@@ -63,6 +64,42 @@ void SetPasswordPlace(const PasswordPlace& place, const std::string& base_folder
                                      : AbsolutePath(JoinPath(base_folder, place.file))};
 }
 
+// Makes each --option a setting of its own, unless it is a secret.
+void SplitOptions(const std::string& base_folder, Target& target) {
+  auto stated = target.settings.extract("option");
+  for (const std::string& pair : stated ? stated.mapped() : Names()) {
+    const size_t equals = pair.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw Error(ErrorKind::kUsage, "--option needs NAME=VALUE")
+          .WithHint("write it as in --option security.protocol=SSL; NAME= clears one");
+    }
+    const std::string name(Trim(pair.substr(0, equals)));
+    std::string value = pair.substr(equals + 1);
+    const bool is_file = name.ends_with(".location") && PathExists(JoinPath(base_folder, value));
+    if (is_file && !value.empty() && !value.starts_with('/'))
+      value = AbsolutePath(JoinPath(base_folder, value));
+    if (IsSecretName(name)) {
+      target.secret_options[name] = value;
+    } else {
+      target.settings[std::string(kOptionPrefix) + name] = {value};
+    }
+  }
+}
+
+// A stream has one table. A block of tarn.toml names it as the lake does.
+Target FromStream(const SyncRequest& request, const StreamTraits& traits, Target target) {
+  if (!request.as) target.name = traits.table;
+  if (target.name.empty()) {
+    throw Error(ErrorKind::kUsage, "these rows have no name in the lake")
+        .WithHint("give them one with --as NAME");
+  }
+  for (const std::string& pattern : request.tables) {
+    if (!MatchesWildcard(pattern, target.name) && !MatchesWildcard(pattern, traits.table))
+      throw NoSuchTable("the stream", pattern, {target.name});
+  }
+  return target;
+}
+
 class TargetFinder {
  public:
   TargetFinder(Lake& lake, SourcePool& pool) : pool_(pool) {
@@ -80,6 +117,7 @@ class TargetFinder {
     const TableOptions options = TableOptions::Parse(request.settings);
     Target common = {.name = request.as.value_or(""),
                      .settings = request.settings,
+                     .stream_flags = request.stream_flags,
                      .full = request.full,
                      .resume = request.resume,
                      .dry_run = request.dry_run};
@@ -88,6 +126,7 @@ class TargetFinder {
                                 .constants = spec.constants});
     }
     SetPasswordPlace(options.password, request.base_folder, common.settings);
+    SplitOptions(request.base_folder, common);
     std::vector<Target> found;
     try {
       found = request.sources.empty() ? FromLake(request, common)
@@ -98,6 +137,7 @@ class TargetFinder {
         if (Recorded(target.name) == nullptr)
           SetPasswordPlace(PasswordFor(common), "", target.settings);
       }
+      MarkStreams(found, request);
       CheckColumnNames(found, options);
     } catch (const Error& error) {
       // A block of tarn.toml fails alone.
@@ -121,6 +161,28 @@ class TargetFinder {
   const Definition* Recorded(const std::string& name) const {
     const auto found = known_.find(Lowercase(name));
     return found == known_.end() ? nullptr : &found->second.definition;
+  }
+
+  // Options for streams pass over the other tables, unless there are only those.
+  void MarkStreams(std::vector<Target>& targets, const SyncRequest& request) const {
+    for (Target& target : targets) {
+      const Definition* recorded = Recorded(target.name);
+      target.is_stream =
+          target.sources.empty() ? IsStream(*recorded) : IsStream({.sources = target.sources});
+      if (target.is_stream) continue;
+      std::erase_if(target.settings, [](auto& setting) {
+        return setting.first == "start" || setting.first.starts_with(kOptionPrefix);
+      });
+    }
+    const bool is_stated = request.settings.contains("start") ||
+                           request.settings.contains("option") || request.stream_flags.accept_gap ||
+                           !request.stream_flags.batch_id.empty();
+    if (!is_stated || request.may_fail_alone || targets.empty() ||
+        std::ranges::any_of(targets, &Target::is_stream))
+      return;
+    throw Error(ErrorKind::kUsage,
+                "--option, --start, --accept-gap and --batch-id apply only to streams")
+        .WithHint("leave them out");
   }
 
   // The place that is stated, or else one that the lake remembers for the same source.
@@ -168,6 +230,8 @@ class TargetFinder {
 
   std::vector<Target> FromSource(const SyncRequest& request, const TableOptions& options,
                                  const Target& common) {
+    if (const auto traits = StreamTraitsOf(common.sources.front().address))
+      return {FromStream(request, *traits, common)};
     if (!options.query.empty() && !request.as) {
       throw Error(ErrorKind::kUsage, "a query has no name in the lake")
           .WithHint("give it one with --as NAME");
@@ -254,7 +318,7 @@ class TargetFinder {
     std::vector<Definition> definitions;
     for (const Target& target : targets) {
       if (named.AllFound()) return;
-      if (!target.skipped_as.empty()) continue;
+      if (!target.skipped_as.empty() || target.is_stream) continue;
       const Definition* recorded = Recorded(target.name);
       Definition& definition =
           definitions.emplace_back(recorded != nullptr ? *recorded : Definition());

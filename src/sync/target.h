@@ -19,6 +19,9 @@ struct Target {
   std::vector<SourceSpec> sources;   // Canonical. With none, it has the recorded ones.
   std::optional<std::string> table;  // Its name in the source, if the request gives one.
   Settings settings;
+  bool is_stream = false;
+  StreamFlags stream_flags;
+  StreamOptions secret_options;  // Those of --option that `settings` must not hold.
   bool full = false;
   bool resume = false;
   bool dry_run = false;

@@ -19,6 +19,7 @@
 #include "lake/table_lock.h"
 #include "sync/checkpoint.h"
 #include "sync/source_rows.h"
+#include "sync/stream/stream_rows.h"
 #include "sync/table_options.h"
 #include "verify/file_check.h"
 #include "verify/row_tally.h"
@@ -39,8 +40,9 @@ class RowCheck {
         table_(table),
         layout_(std::move(layout)),
         options_(TableOptions::Parse(Definition::FromJson(table.definition).settings)),
+        identity_(StreamIdentity(table, layout_)),
         report_(report) {
-    for (const std::string& name : Checkpoint::FromJson(table.checkpoint).key) {
+    for (const std::string& name : identity_.value_or(Checkpoint::FromJson(table.checkpoint).key)) {
       key_.push_back(layout_.Find(name).value());
     }
   }
@@ -51,7 +53,7 @@ class RowCheck {
     if (shard != nullptr) TallySource(*shard, tally);
     for (const DataFile& file : files) {
       report_.lake_rows += file.rows;
-      report_.kept_rows += CountOnlyInLake(file);
+      if (!identity_) report_.kept_rows += CountOnlyInLake(file);
     }
     ReadLake(files, [&](const auto& batch, int /*worker*/) {
       tally->Add(Side::kLake, Hashes(*batch));
@@ -61,7 +63,10 @@ class RowCheck {
     std::vector<RowTally::Difference> wanted;
     tally->Compare(lake_.resources().memory_bytes / 2, [&](const RowTally::Difference& found) {
       // The next sync would keep this row as it is.
-      if (options_.keep_deleted && !key_.empty() && !found.key_in_source) {
+      const bool is_kept = key_.empty()
+                               ? identity_ && found.only_in == Side::kLake
+                               : (options_.keep_deleted || identity_) && !found.key_in_source;
+      if (is_kept) {
         report_.kept_rows += found.count;
         return;
       }
@@ -116,7 +121,7 @@ class RowCheck {
           file.partition);
       const std::vector<GroupPositions> groups = PositionsFromText(file.positions);
       for (int group = 0; group < reader.row_groups(); ++group) {
-        if (groups.at(group).only_in_lake == 0) {
+        if (identity_ || groups.at(group).only_in_lake == 0) {
           sink(reader.Read(group), worker);
           continue;
         }
@@ -169,6 +174,8 @@ class RowCheck {
   const TableVersion& table_;
   const TableLayout layout_;
   const TableOptions options_;
+  // Set for a stream that can be read again. All its rows count as only in the lake.
+  const std::optional<std::vector<std::string>> identity_;
   std::vector<size_t> key_;
   VerifyReport& report_;
 };

@@ -6,7 +6,7 @@ import pytest
 
 from harness.case_file import read_steps
 from harness.case_player import CasePlayer
-from harness.databases import SYSTEMS
+from harness.databases import NAMED_SYSTEMS, SYSTEMS
 from harness.program import ROOT
 
 CASES = ROOT / "tests/cases"
@@ -15,10 +15,12 @@ CASES = ROOT / "tests/cases"
 def plays():
     for path in sorted(CASES.rglob("*.case")):
         steps = read_steps(path)
-        systems = steps.pop(0).words if steps[0].verb == "only" else SYSTEMS
+        systems = [] if steps[0].verb == "only" else list(SYSTEMS)
+        if steps[0].verb in ("only", "also"):
+            systems += steps.pop(0).words
         for system in systems:
             name = f"{path.relative_to(CASES).with_suffix('')}-{system}"
-            yield pytest.param(path, steps, SYSTEMS[system], id=name)
+            yield pytest.param(path, steps, (SYSTEMS | NAMED_SYSTEMS)[system], id=name)
 
 
 @pytest.mark.parametrize(("path", "steps", "database_class"), list(plays()))

@@ -4,10 +4,13 @@
 
 #include <map>
 
+#include "base/terminal_text.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "catalog/catalog.h"
 #include "cli/engine/commands.h"
 #include "cli/engine/progress_bar.h"
+#include "cli/output.h"
 #include "cli/query/commands.h"
 #include "sql/borrowed_tables.h"
 #include "sql/table_scan.h"
@@ -32,6 +35,11 @@ std::string Copy(const Invocation& invocation, SqlSession& session, const std::s
   Sync(lake, {&request, 1}, false, [&](const SyncReport& report) {
     if (report.error) throw Error(*report.error);
     if (report.version) table = report.version;
+    if (report.bad_rows == 0) return;
+    // A stream keeps its bad rows by default, here in a lake that nobody will see.
+    WriteMessage(fmt::format("warning: --from {} leaves out {}; {}\n", report.table,
+                             FormatCount(report.bad_rows, "bad row"),
+                             Printable(report.notes.back())));
   });
   if (!table) throw Error(ErrorKind::kUsage, "the source has no table to read");
   const auto catalog = Catalog::Open(lake.paths());

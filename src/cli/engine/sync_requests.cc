@@ -24,6 +24,8 @@ SyncRequest MakeRequest(std::vector<SourceSpec> sources, const Options& options,
                          .base_folder = base_folder,
                          .tables = options.Values("table"),
                          .as = options.Value("as"),
+                         .stream_flags = {.accept_gap = options.Flag("accept_gap"),
+                                          .batch_id = options.Value("batch_id").value_or("")},
                          .full = options.Flag("full"),
                          .resume = options.Flag("resume"),
                          .dry_run = options.Flag("dry_run")};

@@ -58,6 +58,7 @@ constexpr auto kTableFigures = std::to_array<Figure>({
     {"files", "tarn_table_files", "Files in the table."},
     {"age_seconds", "tarn_table_age_seconds", "Time since the table last equalled its source."},
     {"slot_lag_bytes", "tarn_table_slot_lag_bytes", "How far its replication slot is behind."},
+    {"lag_messages", "tarn_table_lag_messages", "How far it is behind its topic."},
 });
 
 constexpr auto kJobFigures = std::to_array<Figure>({

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import PurePath
 
-from harness.readers import assert_mirrors, connect_duckdb, glob_of, quote_name
+from harness.readers import assert_mirrors, connect_duckdb, glob_of, quote_name, without
 from harness.rows import plain
 
 COMMANDS = {
@@ -35,7 +35,8 @@ def spell(value):
             return str(other)
 
 
-def spell_rows(table):
+def spell_rows(table, hidden=()):
+    table = without(table, hidden)
     rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
     return [" ".join(map(spell, row)) for row in rows]
 
@@ -52,6 +53,7 @@ class CasePlayer:
         self.variables = {"lake": str(tarn.lake)}
         self.mirrors = {}
         self.files_before = {}
+        self.hidden = getattr(database_class, "hidden_columns", ())
 
     def close(self):
         for database in self.databases.values():
@@ -72,9 +74,10 @@ class CasePlayer:
     def run(self, words, step, code):
         self.files_before = self.tarn.published()
         words = self.expand(words)
-        names_source = any(database.address in words for database in self.databases.values())
-        if words[0] == "sync" and names_source and "--cursor" not in words:
-            words += getattr(self.database_class, "sync_options", ())
+        named = [database for database in self.databases.values() if database.address in words]
+        if words[0] == "sync" and named and "--cursor" not in words:
+            words += getattr(named[0], "sync_options", ())
+            words += named[0].options_for(words) if hasattr(named[0], "options_for") else ()
         result = self.tarn.run(*words, code=code)
         printed = result.out + result.err
         for phrase in step.expected or []:
@@ -85,7 +88,7 @@ class CasePlayer:
         self.run([step.verb, *step.words], step, code=0)
         if step.verb in ("sync", "compact"):
             for table, sql in self.mirrors.items():
-                assert_mirrors(self.tarn, self.databases["app"], table, sql)
+                assert_mirrors(self.tarn, self.databases["app"], table, sql, self.hidden)
                 self.tarn.run("verify", table)
 
     def play_exits(self, step):
@@ -117,23 +120,24 @@ class CasePlayer:
         self.variables[step.words[0]] = str(self.tarn.snapshot())
 
     def play_query(self, step):
-        assert spell_rows(self.tarn.arrow(step.body, *self.expand(step.words))) == step.expected
+        answer = self.tarn.arrow(step.body, *self.expand(step.words))
+        assert spell_rows(answer, self.hidden) == step.expected
 
     def play_glob(self, step):
         (table,) = step.words
         with connect_duckdb() as reader:
             reader.sql(f"CREATE VIEW {quote_name(table)} AS FROM {glob_of(self.tarn.lake / table)}")
-            assert (
-                spell_rows(reader.sql(*self.expand([step.body])).to_arrow_table()) == step.expected
-            )
+            answer = reader.sql(*self.expand([step.body])).to_arrow_table()
+            assert spell_rows(answer, self.hidden) == step.expected
 
     def play_both(self, step):
         self.play_glob(step)
-        assert spell_rows(self.tarn.arrow(step.body)) == step.expected
+        assert spell_rows(self.tarn.arrow(step.body), self.hidden) == step.expected
 
     def play_columns(self, step):
         columns = self.tarn.query(f"DESCRIBE {quote_name(*step.words)}")
-        assert [f"{name} {type_name}" for name, type_name, *_ in columns] == step.expected
+        shown = [f"{name} {kind}" for name, kind, *_ in columns if name not in self.hidden]
+        assert shown == step.expected
 
     def play_tables(self, step):
         assert sorted({PurePath(file).parts[0] for file in self.tarn.published()}) == step.expected

@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from harness.kafka import KafkaChanges, KafkaTopic
 from harness.mysql import MariadbDatabase, MysqlDatabase
 from harness.postgres import CdcDatabase, PostgresDatabase
 
@@ -57,3 +58,5 @@ SYSTEMS = {
     "mysql": MysqlDatabase,
     "mariadb": MariadbDatabase,
 }
+# These play only the cases that name them.
+NAMED_SYSTEMS = {"kafka": KafkaTopic, "kafka-changes": KafkaChanges}

@@ -65,14 +65,19 @@ def tarn_rows(tarn, table, *options):
     return Rows.of_arrow(tarn.arrow(f"FROM {quote_name(table)}", *options))
 
 
-def assert_lake_holds(tarn, table, expected):
-    """Both tarn's answer and a plain glob are the `expected` Rows."""
-    assert_same(tarn_rows(tarn, table), expected, f"tarn's '{table}'")
-    globbed = Rows.of_arrow(read_with_duckdb(tarn.lake / table))
+def without(table, columns):
+    return table.drop_columns([name for name in columns if name in table.column_names])
+
+
+def assert_lake_holds(tarn, table, expected, hidden=()):
+    """Both tarn's answer and a plain glob are the `expected` Rows, but for `hidden` columns."""
+    answer = Rows.of_arrow(without(tarn.arrow(f"FROM {quote_name(table)}"), hidden))
+    assert_same(answer, expected, f"tarn's '{table}'")
+    globbed = Rows.of_arrow(without(read_with_duckdb(tarn.lake / table), hidden))
     assert_same(globbed, expected, f"a glob of '{table}'")
 
 
-def assert_mirrors(tarn, database, table, sql=None):
+def assert_mirrors(tarn, database, table, sql=None, hidden=()):
     """The lake's table equals the source's table of that name, or else the source's `sql`."""
     expected = Rows.of_source(database, sql or f"SELECT * FROM {quote_name(table)}")
-    assert_lake_holds(tarn, table, expected)
+    assert_lake_holds(tarn, table, expected, hidden)

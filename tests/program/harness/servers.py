@@ -52,10 +52,10 @@ def locked(path, mode=fcntl.LOCK_EX):
     return file
 
 
-def new_folder(name):
+def new_folder(name, user=AS_SERVER):
     """An empty folder that the servers' user owns."""
     folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=session_folder()))
-    if AS_SERVER:
+    if user:
         os.chown(folder, NOBODY, NOBODY)
     return folder
 
@@ -135,7 +135,7 @@ def run(command, folder):
     return done.stdout
 
 
-def start(command, folder, is_ready, stop_signal="TERM"):
+def start(command, folder, is_ready, stop_signal="TERM", user=AS_SERVER):
     """Starts a server that stays in the foreground, and waits until `is_ready()`."""
     log_path = folder / "server.log"
     with locked(session_folder() / "running", fcntl.LOCK_SH) as running, log_path.open("a") as log:
@@ -156,7 +156,7 @@ def start(command, folder, is_ready, stop_signal="TERM"):
             stderr=log,
             pass_fds=[running.fileno()],
             check=True,
-            **AS_SERVER,
+            **user,
         )
     try:
         wait_until(is_ready, f"{command[0]} is ready")
