@@ -19,7 +19,7 @@ find_package(Threads REQUIRED)
 find_path(TARN_DEPS_INCLUDE parquet/metadata.h REQUIRED)
 include_directories(SYSTEM ${TARN_DEPS_INCLUDE})
 include_directories(src)
-foreach(library IN ITEMS arrow crypto mariadb parquet pq rdkafka simdjson sqlite3 ssl z zstd)
+foreach(library IN ITEMS arrow crypto iconv mariadb parquet pq rdkafka simdjson sqlite3 ssl z zstd)
   find_library(TARN_${library} ${library} PATH_SUFFIXES ${library} REQUIRED)
 endforeach()
 

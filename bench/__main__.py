@@ -13,6 +13,7 @@ from pathlib import Path
 from bench import (
     change_capture,
     drift,
+    files,
     first_sync,
     kafka,
     later_syncs,
@@ -84,6 +85,14 @@ BENCHMARKS = [
     Benchmark("kafka-backlog", "20M clicks from Kafka into a table and a view", kafka.backlog),
     Benchmark("kafka-lag", "from produce to the view, at 100,000 events a second", kafka.lag),
     Benchmark("kafka-follow", "30 minutes of --follow", kafka.long_follow, by_default=False),
+    *(
+        Benchmark(
+            f"files-{ending}",
+            f"{ending} files into a partitioned table",
+            partial(files.measure, VIDEOS, ending),
+        )
+        for ending in ("csv", "parquet")
+    ),
     Benchmark("mysql-videos", "a first sync from MySQL", mysql.first_sync),
     Benchmark(
         "mysql-changes", "later syncs from MySQL, by each way to checksum", mysql.later_syncs

@@ -58,8 +58,8 @@ const OptionSpec kPasswordFile = {"password_file", kValue, kRemembered, "PATH",
 
 CommandSpec SyncCommand() {
   return {"sync", "[SOURCE...]", "Make tables in the lake equal to their source",
-      "A SOURCE is a SQLite file, postgresql://user@host/database, mysql://user@host/database or\n"
-      "kafka://host:9092/topic.\n"
+      "A SOURCE is a SQLite file, postgresql://user@host/database, mysql://user@host/database,\n"
+      "kafka://host:9092/topic, files of CSV, JSON Lines or Parquet, or - for standard input.\n"
       "A {name} in a path stands for many shards of one table.\n"
       "The lake remembers each table's source and options, so a bare `tarn sync` repeats all that\n"
       "the lake and tarn.toml know. An option left out keeps its value; '' clears it.",
@@ -67,6 +67,7 @@ CommandSpec SyncCommand() {
       "tarn sync app.db --table videos --partition-by 'region,event_date=date(fetched_at)'\n"
       "tarn sync 'sites/{region}/app.db' --table snapshots --keep-deleted --key video_id,snapshot_ts\n"
       "tarn sync app.db --query 'SELECT id, title FROM videos' --as titles\n"
+      "tarn sync 'incoming/**/*.parquet' --as orders\n"
       "tarn sync kafka://localhost:9092/clicks --as raw_events --follow\n"
       "tarn sync --follow",
       {{"table", kList, kBoth, "NAME", "Tables to sync, with * and ?; default all", IsNotEmpty},
@@ -87,7 +88,7 @@ CommandSpec SyncCommand() {
        {"cdc", kSwitch, kRemembered, "", "Find changes by PostgreSQL's logical replication"},
        {"bad_rows", kValue, kRemembered, "fail|keep", "Stop at a bad value (default), or keep its row in TABLE_rejects"},
        {"format", kValue, kRemembered, "csv|tsv|jsonl|parquet|arrow", "Of standard input, or of files whose names do not tell"},
-       {"csv", kPairs, kRemembered, "NAME=VALUE", "What a CSV file leaves open: separator, quote, skip, header, null, decimal, dates, encoding"},
+       {"csv", kPairs, kRemembered, "NAME=VALUE", "What a CSV file leaves open: separator, quote, skip, header, totals, null, decimal, dates, encoding"},
        {"compression", kValue, kRemembered, "CODEC[:LEVEL]", "How to compress the files; default zstd"},
        {"row_security", kValue, kRemembered, "refuse|apply", "Refuse a table whose policies hide rows (default), or take what they show"},
        {"option", kPairs, kRemembered, "NAME=VALUE", "A librdkafka setting, such as security.protocol=SSL; secrets are not remembered"},

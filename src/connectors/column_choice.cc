@@ -37,6 +37,18 @@ bool ListsName(std::span<const std::string> names, std::string_view name) {
   return std::ranges::any_of(names, [&](auto& other) { return EqualsIgnoringCase(name, other); });
 }
 
+bool IsPicked(std::string_view column, const ReadRequest& request) {
+  const auto is_it = [&](const std::string& name) { return EqualsIgnoringCase(name, column); };
+  return (request.columns.empty() || std::ranges::any_of(request.columns, is_it)) &&
+         std::ranges::none_of(request.exclude, is_it);
+}
+
+const SourceColumn* FindColumn(std::span<const SourceColumn> columns, std::string_view name) {
+  const auto found = std::ranges::find_if(
+      columns, [&](const SourceColumn& column) { return EqualsIgnoringCase(column.name, name); });
+  return found == columns.end() ? nullptr : &*found;
+}
+
 std::optional<ValueTarget> ChosenTarget(const std::string& column, const ReadRequest& request) {
   for (const auto& [name, type] : request.types) {
     if (!EqualsIgnoringCase(name, column)) continue;

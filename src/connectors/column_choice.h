@@ -20,6 +20,12 @@ std::vector<size_t> PickedColumns(std::span<const std::string> names, const Read
 // Ignores case.
 bool ListsName(std::span<const std::string> names, std::string_view name);
 
+// Whether --columns and --exclude let a column through.
+bool IsPicked(std::string_view column, const ReadRequest& request);
+
+// The column of that name, ignoring case; null if there is none.
+const SourceColumn* FindColumn(std::span<const SourceColumn> columns, std::string_view name);
+
 // The column's --type, if it has one. Throws kUsage for an unknown type.
 std::optional<ValueTarget> ChosenTarget(const std::string& column, const ReadRequest& request);
 

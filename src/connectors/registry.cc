@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <string_view>
 #include <vector>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "connectors/files/file_source.h"
+#include "connectors/files/listing.h"
+#include "connectors/files/standard_input.h"
 #include "connectors/kafka/kafka_stream.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/postgres/postgres_source.h"
@@ -17,7 +21,7 @@
 namespace tarn {
 namespace {
 
-// A kind of server. A path is a SQLite file.
+// A kind of server. A path is a SQLite database, or files.
 struct System {
   std::string_view scheme;
   std::string_view other_scheme;
@@ -52,7 +56,7 @@ const System* FindSystem(std::string_view scheme) {
 
 // `fault` must not repeat the address, which may hold a password.
 Error NotASource(std::string fault) {
-  std::string hint = "give the path of a SQLite database";
+  std::string hint = "give the path of a SQLite database or of files";
   for (const System& system : Systems())
     hint += fmt::format(", or {}://{}", system.scheme,
                         system.open != nullptr ? "user@host/database" : "host/topic");
@@ -75,6 +79,7 @@ bool IsMistypedUrl(const std::string& address) {
 }  // namespace
 
 std::string CanonicalAddress(const std::string& address, const std::string& base_folder) {
+  if (address == files::kStandardInput) return address;
   constexpr std::string_view kSqlitePrefix = "sqlite:";
   std::string_view path = address;
   if (EqualsIgnoringCase(path.substr(0, kSqlitePrefix.size()), kSqlitePrefix)) {
@@ -90,22 +95,31 @@ std::string CanonicalAddress(const std::string& address, const std::string& base
     throw NotASource("the source is neither a path nor a URL");
   }
   if (path.empty()) throw NotASource("the source's address is empty");
-  return AbsolutePath(path.starts_with('/') ? std::string(path) : JoinPath(base_folder, path));
+  const std::string whole =
+      AbsolutePath(path.starts_with('/') ? std::string(path) : JoinPath(base_folder, path));
+  std::error_code ignored;
+  return std::filesystem::is_directory(whole, ignored) ? JoinPath(whole, "**") : whole;
 }
+
+bool NamesFiles(const std::string& address) { return files::IsPattern(address); }
+
+std::string TableOfFiles(const std::string& address) { return files::TableNameOf(address); }
 
 std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources,
                                    const PasswordPlace& password) {
-  if (SchemeOf(address).empty()) return sqlite::OpenDatabase(address, resources);
+  if (NamesFiles(address)) return files::OpenFiles(address, resources);
   if (StreamTraitsOf(address)) {
     throw Error(ErrorKind::kUsage, fmt::format("'{}' is a stream, which has no tables", address))
         .WithHint("give it to `tarn sync` by itself");
   }
+  if (SchemeOf(address).empty()) return sqlite::OpenDatabase(address, resources);
   Url url = Url::Parse(address);
   AddSecrets(url, password);
   return SystemOf(url.scheme).open(url, resources);
 }
 
 std::optional<StreamTraits> StreamTraitsOf(const std::string& address) {
+  if (address == files::kStandardInput) return StreamTraits();
   const System* const system = FindSystem(SchemeOf(address));
   if (system == nullptr || system->traits == nullptr) return std::nullopt;
   return system->traits(Url::Parse(address));
@@ -113,6 +127,7 @@ std::optional<StreamTraits> StreamTraitsOf(const std::string& address) {
 
 std::unique_ptr<Stream> OpenStream(const std::string& address, const StreamOptions& options,
                                    const Resources& resources, const PasswordPlace& password) {
+  if (address == files::kStandardInput) return files::OpenStandardInput(resources);
   Url url = Url::Parse(address);
   AddSecrets(url, password);
   return SystemOf(url.scheme).open_stream(url, options, resources);

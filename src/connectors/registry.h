@@ -15,6 +15,11 @@ namespace tarn {
 // does not know.
 std::string CanonicalAddress(const std::string& address, const std::string& base_folder);
 
+// Whether a canonical address is a pattern of files. They are one table, whose name in the lake
+// TableOfFiles proposes, and whose reader is a FileReader.
+bool NamesFiles(const std::string& address);
+std::string TableOfFiles(const std::string& address);
+
 // Throws kSource if it is missing or unreadable. `address` is canonical.
 std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources,
                                    const PasswordPlace& password = {});

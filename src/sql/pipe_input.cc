@@ -34,6 +34,8 @@ bool IsInputPipe(int descriptor) {
   return S_ISFIFO(status.st_mode) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
 }
 
+}  // namespace
+
 void Spool(int descriptor, const std::string& path) {
   const File copy = File::Temporary(PrivateFolder("spill"));
   std::string buffer(size_t{64} << 10, '\0');
@@ -49,8 +51,6 @@ void Spool(int descriptor, const std::string& path) {
   }
   if (dup2(copy.descriptor(), descriptor) < 0) throw SystemError("read", path, errno);
 }
-
-}  // namespace
 
 void SpoolPipes(const std::string& statement) {
   for (const Token& token : Tokenize(statement)) {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "connectors/registry.h"
 #include "sync/shaper.h"
 #include "sync/sync_steps.h"
 
@@ -81,7 +82,9 @@ Names Blueprint::ChooseKey() const {
   const bool shared = std::ranges::all_of(
       shards, [&](auto& shard) { return AsSet(shard.second.primary_key) == AsSet(key); });
   if (!shared) key.clear();
-  if (!options().keep_deleted) return key;
+  const bool has_files = std::ranges::all_of(
+      shards, [](auto& shard) { return NamesFiles(shard.second.shard.address); });
+  if (!options().keep_deleted || has_files) return key;
   if (key.empty()) {
     throw Error(ErrorKind::kUsage, "--keep-deleted needs a key to tell a deletion from an update")
         .WithHint("give --key, with columns that are unique together");

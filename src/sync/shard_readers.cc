@@ -14,16 +14,7 @@ namespace {
 std::vector<SourceColumn> UniteShards(const Checkpoint& checkpoint) {
   std::vector<SourceColumn> united;
   std::unordered_map<std::string, size_t> indexes;
-  for (const auto& [id, shard] : checkpoint.shards) {
-    for (const SourceColumn& column : shard.columns) {
-      const auto [entry, is_new] = indexes.emplace(Lowercase(column.name), united.size());
-      if (is_new) united.push_back(column);
-      SourceColumn& so_far = united[entry->second];
-      if (column.guessed) continue;
-      so_far.type = so_far.guessed ? column.type : UnitedType(so_far.type, column.type);
-      so_far.guessed = false;
-    }
-  }
+  for (const auto& [id, shard] : checkpoint.shards) UniteColumns(shard.columns, united, indexes);
   return united;
 }
 

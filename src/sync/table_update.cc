@@ -82,7 +82,7 @@ std::map<std::string, std::vector<DataFile>> TableUpdate::RetainedFiles() {
 TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
                                                const std::vector<DataFile>& files) {
   const std::string id = shard.shard.Id();
-  const std::unique_ptr<Tracker> tracker = trackers_.For(blueprint_, shard);
+  const std::unique_ptr<Tracker> tracker = trackers_.For(blueprint_, shard, table_.stage());
   TableReader& reader = blueprint_.readers().Open(id);
   const std::string meaning = MeaningOf(reader);
   // A log must move on though no row has changed, and another lookback may find other rows.
@@ -134,7 +134,7 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
   shard.meaning = meaning;
   shard.ranges = stored.Store(stage.pack, change.ranges.value_or(std::vector<Range>()));
   tracker->Finish(shard, staged_.notes);
-  Settle(shard, change.rereading, result);
+  Settle(shard, change.rereading, *tracker, result);
   return result;
 }
 
@@ -144,7 +144,7 @@ std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoi
                                         RowMatcher& matcher) {
   const bool replaces = change.rereading.kind == Rereading::Kind::kReplace;
   Resumption resumption(table_.stage(), format_, shard.shard.Id(),
-                        replaces ? Recipe(reader, shard) : "", start_);
+                        replaces && tracker.CanResume() ? Recipe(reader, shard) : "", start_);
   if (const int64_t rows = resumption.Resume(reader, folders_, change); rows > 0) {
     staged_.notes.push_back(fmt::format(
         "resumed after {} that an earlier attempt had read; other counts leave those out",
@@ -188,7 +188,7 @@ std::string TableUpdate::Recipe(const TableReader& reader, const ShardCheckpoint
   return WideHash(recipe).ToHex();
 }
 
-void TableUpdate::Settle(const ShardCheckpoint& shard, const Rereading& rereading,
+void TableUpdate::Settle(const ShardCheckpoint& shard, const Rereading& rereading, Tracker& tracker,
                          ShardFiles& files) {
   const TableOptions& options = blueprint_.options();
   const std::vector<std::string>& key = staged_.checkpoint.key;
@@ -202,7 +202,7 @@ void TableUpdate::Settle(const ShardCheckpoint& shard, const Rereading& rereadin
       options.keep_deleted || options.max_delete_percent || replaces ||
       std::ranges::any_of(files.old, [](auto& old) { return old.RemovedRows() < old.file.rows; });
   const bool by_key =
-      !key.empty() && old_rows_matter && (old_rows_have_key || options.keep_deleted);
+      options.keep_deleted || (!key.empty() && old_rows_matter && old_rows_have_key);
   if (!by_key) {
     // Without a key, only the net loss of rows is known.
     int64_t loss = CountRows(files.old).removed;
@@ -215,15 +215,16 @@ void TableUpdate::Settle(const ShardCheckpoint& shard, const Rereading& rereadin
 
   lake_.progress().Begin(table_.name() + ": comparing keys", 0);
   std::vector<EditedFile> none;
-  const KeyCounts counts = SettleKeys(table_.stage(),
-                                      {.key = key,
-                                       .old_layout = table_.layout(),
-                                       .layout = format_.layout(),
-                                       .written = files.written,
-                                       .check_unique = check_unique,
-                                       .keep_deleted = options.keep_deleted,
-                                       .reread = replaces ? rereading.pick : nullptr},
-                                      std::ref(old_stats_), by_key ? files.old : none);
+  const KeyedChange change = {.key = key,
+                              .old_layout = table_.layout(),
+                              .layout = format_.layout(),
+                              .written = files.written,
+                              .check_unique = check_unique,
+                              .keep_deleted = options.keep_deleted,
+                              .reread = replaces ? rereading.pick : nullptr};
+  const KeyCounts counts = key.empty() ? tracker.KeepWithoutKey(change, files.old)
+                                       : SettleKeys(table_.stage(), change, std::ref(old_stats_),
+                                                    by_key ? files.old : none);
   key_counts_.deleted += counts.deleted;
   key_counts_.replaced += counts.replaced;
   if (options.keep_deleted && counts.deleted > 0 && blueprint_.KeepDroppedColumns())

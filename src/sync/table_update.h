@@ -55,7 +55,8 @@ class TableUpdate {
   ShardFiles SyncShard(ShardCheckpoint& shard, const std::vector<DataFile>& files);
   std::vector<DataFile> Read(TableReader& reader, const ShardCheckpoint& shard, ShardChange& change,
                              Tracker& tracker, RowMatcher& matcher);
-  void Settle(const ShardCheckpoint& shard, const Rereading& rereading, ShardFiles& files);
+  void Settle(const ShardCheckpoint& shard, const Rereading& rereading, Tracker& tracker,
+              ShardFiles& files);
   std::string Recipe(const TableReader& reader, const ShardCheckpoint& shard) const;
   void DropDamaged(std::vector<EditedFile>& files);
   std::vector<DataFile> Carry(const Shard& shard, std::vector<EditedFile> files);

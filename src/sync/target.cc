@@ -263,6 +263,10 @@ class TargetFinder {
     std::map<std::string, std::string> skipped_as;
     const PasswordPlace password = PasswordFor(common);
     for (const SourceSpec& spec : common.sources) {
+      if (NamesFiles(spec.address)) {
+        if (names.empty()) names = {TableOfFiles(spec.address)};
+        continue;
+      }
       for (const Shard& shard : ExpandShards(spec)) {
         for (SourceTable& table : pool_.Open(shard.address, password)->ListTables()) {
           if (skipped_as.emplace(Lowercase(table.name), table.skipped_as).second)

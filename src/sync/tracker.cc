@@ -15,6 +15,7 @@ ShardChange Tracker::Find(TableReader& reader, const ShardState& state) {
 }
 
 void Tracker::Finish(ShardCheckpoint& shard, std::vector<std::string>& /*notes*/) {
+  shard.contents.clear();
   shard.cursor.clear();
   shard.log_position.clear();
   shard.unplaced = 0;

@@ -43,6 +43,15 @@ class Tracker {
   // may call.
   virtual Rows Admit(Rows rows) { return rows; }
 
+  // Whether the rest of a shard can be read without what an earlier attempt has read.
+  virtual bool CanResume() const { return true; }
+
+  // Edits `old` so that the rows which left the source stay, where the table has no key.
+  virtual KeyCounts KeepWithoutKey(const KeyedChange& /*change*/,
+                                   std::vector<EditedFile>& /*old*/) {
+    return {};
+  }
+
   // Notes how far the shard has been read, and adds sentences for the report.
   virtual void Finish(ShardCheckpoint& shard, std::vector<std::string>& notes);
 };

@@ -1,12 +1,16 @@
 #include "sync/trackers.h"
 
 #include "catalog/catalog_writer.h"
+#include "connectors/registry.h"
 #include "sync/cursor_tracker.h"
+#include "sync/file_tracker.h"
 #include "sync/log_tracker.h"
 
 namespace tarn {
 
-std::unique_ptr<Tracker> Trackers::For(Blueprint& blueprint, const ShardCheckpoint& shard) {
+std::unique_ptr<Tracker> Trackers::For(Blueprint& blueprint, const ShardCheckpoint& shard,
+                                       Stage& stage) {
+  if (NamesFiles(shard.shard.address)) return TrackFiles(blueprint, shard, stage);
   if (!blueprint.options().cursor.empty()) return TrackByCursor(blueprint, shard);
   if (!blueprint.options().cdc) return std::make_unique<Tracker>();
   ChangeLog& log =

@@ -17,7 +17,7 @@ class Trackers {
       : lake_(lake), pool_(pool), progress_(LogProgress::FromJson(health.log_progress)) {}
 
   // The arguments must outlive the result. It may close the blueprint's reader.
-  std::unique_ptr<Tracker> For(Blueprint& blueprint, const ShardCheckpoint& shard);
+  std::unique_ptr<Tracker> For(Blueprint& blueprint, const ShardCheckpoint& shard, Stage& stage);
 
   const LogProgress& progress() const { return progress_; }
 

@@ -21,22 +21,28 @@ size_t BatchSize(size_t columns) { return std::clamp<size_t>(columns << 14, 1 <<
 
 }  // namespace
 
-Error BadRowError(const BadRow& bad, const std::string& label, const Refusal& refusal) {
-  return Error(ErrorKind::kData,
-               fmt::format("column '{}' in {} of {}: {}", bad.column, bad.row, label, bad.reason))
-      .WithHint(fmt::format("correct the value, change the column's type with {}, or set such "
-                            "rows aside with --bad-rows keep",
-                            refusal.fix));
+Error BadRowError(const BadRow& bad, const std::string& label, std::string_view fix) {
+  const std::string place = label.empty() ? bad.row : fmt::format("{} of {}", bad.row, label);
+  const std::string column = bad.column.empty() ? "" : fmt::format("column '{}' in ", bad.column);
+  const std::string remedy =
+      fix.empty() ? "correct the row"
+                  : fmt::format("correct the value, change the column's type with {}", fix);
+  return Error(ErrorKind::kData, fmt::format("{}{}: {}", column, place, bad.reason))
+      .WithHint(remedy + ", or set such rows aside with --bad-rows keep");
+}
+
+std::shared_ptr<arrow::Schema> SchemaOf(std::span<const SourceColumn> columns) {
+  std::vector<Column> fields;
+  for (const SourceColumn& column : columns)
+    fields.push_back({.name = column.name, .type = column.type});
+  return ArrowSchemaOf(fields);
 }
 
 BatchBuilder::BatchBuilder(std::vector<SourceColumn> columns, std::vector<Converter> converters,
                            Policy policy)
     : policy_(std::move(policy)), columns_(std::move(columns)), counts_(columns_.size()) {
-  std::vector<Column> fields;
-  for (const SourceColumn& column : columns_)
-    fields.push_back({.name = column.name, .type = column.type});
   for (Converter& converter : converters) builders_.emplace_back(std::move(converter));
-  schema_ = ArrowSchemaOf(fields);
+  schema_ = SchemaOf(columns_);
 }
 
 void BatchBuilder::Add(RowBlock& block) {
@@ -81,7 +87,7 @@ void BatchBuilder::Reject(const RowBlock& block, size_t row, size_t column,
              .row = policy_.name_row(block, row),
              .column = columns_[column].name,
              .reason = DescribeValue(value) + " " + refusal.reason};
-  if (!policy_.keep_bad_rows) throw BadRowError(bad, policy_.label, refusal);
+  if (!policy_.keep_bad_rows) throw BadRowError(bad, policy_.label, refusal.fix);
   bad.data = RowAsJson(columns_, block, row);
   bad_bytes_ += sizeof bad + bad.data.size();
   batch_.bad_rows.push_back(std::move(bad));

@@ -13,8 +13,11 @@
 
 namespace tarn {
 
-// Why a sync stops at a bad row of the table that `label` names.
-Error BadRowError(const BadRow& bad, const std::string& label, const Refusal& refusal);
+// Why a sync stops at a bad row of the table that `label` names, unless the row's name says all.
+// `fix` is the option that would take the value, if there is one.
+Error BadRowError(const BadRow& bad, const std::string& label, std::string_view fix);
+
+std::shared_ptr<arrow::Schema> SchemaOf(std::span<const SourceColumn> columns);
 
 // Turns blocks of values into batches, and sets bad rows apart. For one thread.
 class BatchBuilder {

@@ -31,9 +31,18 @@ bool IsJson(std::string_view text) {
 }
 
 std::string RowAsJson(std::span<const SourceColumn> columns, const RowBlock& block, size_t row) {
+  std::vector<std::string> names;
+  std::vector<Value> values;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    names.push_back(columns[i].name);
+    values.push_back(block.Column(i)[row]);
+  }
+  return FieldsAsJson(names, values);
+}
+
+std::string FieldsAsJson(std::span<const std::string> names, std::span<const Value> values) {
   Json object = Json::object();
-  for (size_t i = 0; i < columns.size(); ++i)
-    object[columns[i].name] = ToJson(block.Column(i)[row]);
+  for (size_t i = 0; i < values.size(); ++i) object[names[i]] = ToJson(values[i]);
   return object.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

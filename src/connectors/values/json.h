@@ -13,5 +13,6 @@ bool IsJson(std::string_view text);
 
 // For BadRow::data.
 std::string RowAsJson(std::span<const SourceColumn> columns, const RowBlock& block, size_t row);
+std::string FieldsAsJson(std::span<const std::string> names, std::span<const Value> values);
 
 }  // namespace tarn

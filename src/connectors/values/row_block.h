@@ -81,6 +81,7 @@ class RowBlock {
   bool Full() const { return rows_ == positions_.size() || arena_.allocated() >= kFullArena; }
   // REQUIRES: `rows` is sorted.
   void RemoveRows(std::span<const size_t> rows);
+  void RemoveLastRow() { --rows_; }
   void Clear();
 
   size_t rows() const { return rows_; }

@@ -51,4 +51,16 @@ DataType UnitedType(const DataType& a, const DataType& b) {
   return {.id = either(TypeId::kBlob) ? TypeId::kBlob : TypeId::kText};
 }
 
+void UniteColumns(std::span<const SourceColumn> more, std::vector<SourceColumn>& united,
+                  std::unordered_map<std::string, size_t>& indexes) {
+  for (const SourceColumn& column : more) {
+    const auto [entry, is_new] = indexes.emplace(Lowercase(column.name), united.size());
+    if (is_new) united.push_back(column);
+    SourceColumn& so_far = united[entry->second];
+    if (column.guessed) continue;
+    so_far.type = so_far.guessed ? column.type : UnitedType(so_far.type, column.type);
+    so_far.guessed = false;
+  }
+}
+
 }  // namespace tarn

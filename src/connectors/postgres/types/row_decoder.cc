@@ -76,7 +76,7 @@ void RowDecoder::Reject(std::string_view fields, size_t culprit, Position positi
                 .row = key.empty() ? std::move(place) : "row " + Join(key, ", "),
                 .column = columns[culprit].name,
                 .reason = DescribeValue(misfit) + " " + refusal.reason};
-  if (!keep_bad_rows_) throw BadRowError(bad, label_, refusal);
+  if (!keep_bad_rows_) throw BadRowError(bad, label_, refusal.fix);
   bad.data = RowAsJson(columns, row, 0);
   bytes_ += sizeof bad + bad.data.size();
   batch_.bad_rows.push_back(std::move(bad));

@@ -89,16 +89,6 @@ std::string UnitHint(const std::string& column) {
 
 }  // namespace
 
-void Evidence::Merge(const Evidence& other) {
-  for (const auto& [holders, witness] : other.by_holders) {
-    const auto [entry, added] = by_holders.emplace(holders, witness);
-    if (witness.share < entry->second.share) entry->second = witness;
-  }
-  has_value |= other.has_value;
-  has_empty_text |= other.has_empty_text;
-  has_blob |= other.has_blob;
-}
-
 TypeChoice::TypeChoice(const RelationColumn& column, const ReadRequest& request, TimeZone zone)
     : column_{.name = column.name, .declared = column.declared},
       zone_(zone),
@@ -176,8 +166,7 @@ void TypeChoice::Observe(RowBlock::ColumnView values, size_t share,
 }
 
 bool TypeChoice::Decide(const Evidence& evidence, bool complete) {
-  uint32_t holders = ~0U;
-  for (const auto& entry : evidence.by_holders) holders &= entry.first;
+  const uint32_t holders = evidence.Holders();
   // Where no type holds all the values, those that the lake has already come first.
   choice_ = holders == 0 || holders == ~0U ? 0 : std::countr_zero(holders);
 
@@ -189,23 +178,8 @@ bool TypeChoice::Decide(const Evidence& evidence, bool complete) {
   const bool open = by_values || (fresh_ && declares_time_ && (complete || was_guessed_));
   column_.guessed = open && !evidence.has_value && !evidence.has_empty_text;
   column_.type = candidates_[choice_].type;
-  reason_ = Justify(evidence);
+  reason_ = evidence.Against((1U << choice_) - 1);
   return complete || !by_values || evidence.has_value || !evidence.has_empty_text;
-}
-
-// The fewest witnesses that rule out the candidates before the choice.
-std::string TypeChoice::Justify(const Evidence& evidence) const {
-  std::vector<std::string> reasons;
-  uint32_t left = (1U << choice_) - 1;
-  while (left != 0 && !evidence.by_holders.empty()) {
-    const auto best = std::ranges::min_element(evidence.by_holders, {}, [&](const auto& entry) {
-      return std::popcount(entry.first & left);
-    });
-    if ((best->first & left) == left) break;
-    left &= best->first;
-    reasons.push_back(best->second.text);
-  }
-  return Join(reasons, " and ");
 }
 
 bool TypeChoice::HoldsTimesAsNumbers() const {

@@ -2,31 +2,15 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <string>
 #include <vector>
 
 #include "connectors/source.h"
 #include "connectors/sqlite/relation.h"
 #include "connectors/values/converter.h"
+#include "connectors/values/evidence.h"
 
 namespace tarn::sqlite {
-
-// What some of a column's values say about its type.
-struct Evidence {
-  struct Witness {
-    size_t share = 0;  // The earliest is kept, so that threads do not change a report.
-    std::string text;  // "rowid 3 holds 1.5"
-  };
-
-  // A value for each set of candidates that was found to hold one, with a bit a candidate.
-  std::map<uint32_t, Witness> by_holders;
-  bool has_value = false;  // Other than NULL and empty text.
-  bool has_empty_text = false;
-  bool has_blob = false;
-
-  void Merge(const Evidence& other);
-};
 
 // Settles a column's type: the first of some candidates, from narrow to wide, that holds every
 // value exactly. Its const methods are thread-safe.
@@ -56,7 +40,6 @@ class TypeChoice {
 
  private:
   uint32_t Holders(const Value& value) const;
-  std::string Justify(const Evidence& evidence) const;
   std::string DecisionNote() const;
   bool HoldsTimesAsNumbers() const;
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "connectors/source.h"
+
+namespace tarn {
+
+// The reader of a table that is made of files. Each file is a range of one position, which is not
+// negative, and Fingerprint reads none of them. Under a key, a plan delivers the last row of each
+// key among its own files.
+class FileReader : public TableReader {
+ public:
+  // A hash of all that gives a file's rows their values, whatever it is called. It reads the file.
+  // Any thread may call it.
+  virtual uint64_t Contents(Position file) const = 0;
+
+  // Whether these files come after all the others.
+  virtual bool AreLast(std::span<const Range> files) const = 0;
+};
+
+}  // namespace tarn

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <optional>
+
+#include "catalog/data_type.h"
+
+namespace tarn::files {
+
+// The type in which a lake holds such values, if there is one. Times finer than a microsecond do
+// not fit it.
+std::optional<DataType> LakeType(const arrow::DataType& type);
+
+}  // namespace tarn::files

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "connectors/files/format.h"
+
+namespace tarn::files {
+
+// One pass over some files, split into parts for threads. A file is open only while its parts are
+// being read.
+class FileParts {
+ public:
+  // `picked` are indexes in `files`. The format and the files must outlive it.
+  FileParts(Format& format, std::span<const InputFile> files, std::span<const size_t> picked);
+
+  size_t size() const { return parts_.size(); }
+  size_t FileOf(size_t index) const { return parts_[index].first; }
+  const Part& PartOf(size_t index) const { return parts_[index].second; }
+
+  // Any thread may call it, once for each index, starting them about in order.
+  void Scan(size_t index, const std::function<void(FileScan&)>& use);
+
+ private:
+  struct OpenFile {
+    std::mutex mutex;
+    std::unique_ptr<FileScan> scan;
+    size_t begun = 0;
+  };
+
+  Format& format_;
+  std::span<const InputFile> files_;
+  std::vector<std::pair<size_t, Part>> parts_;
+  std::mutex mutex_;
+  std::map<size_t, std::shared_ptr<OpenFile>> open_;  // Until its last part begins.
+};
+
+// Calls `work`. If the file is no longer as it was listed, neither results nor errors mean
+// anything, and FileChanged is thrown.
+struct FileChanged : std::exception {
+  std::string name;
+};
+void WhileUnchanged(const InputFile& file, const std::function<void()>& work);
+
+}  // namespace tarn::files

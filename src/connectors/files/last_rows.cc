@@ -1,0 +1,91 @@
+#include "connectors/files/last_rows.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "lake/dictionary.h"
+#include "lake/row_hash.h"
+
+namespace tarn::files {
+namespace {
+
+std::vector<size_t> KeyColumns(const arrow::RecordBatch& rows, std::span<const std::string> key) {
+  std::vector<size_t> columns;
+  for (const std::string& name : key) {
+    int column = 0;
+    while (column < rows.num_columns() && !EqualsIgnoringCase(rows.column_name(column), name))
+      ++column;
+    if (column == rows.num_columns()) {
+      throw Error(ErrorKind::kData, fmt::format("--key names '{}', which the rows lack", name))
+          .WithHint("give columns that every row has, and neither constants nor date parts");
+    }
+    columns.push_back(column);
+  }
+  return columns;
+}
+
+}  // namespace
+
+void RequireKeys(const arrow::RecordBatch& rows, std::span<const std::string> key,
+                 const InputFile& file) {
+  arrow::ArrayVector arrays;
+  for (const size_t column : KeyColumns(rows, key)) arrays.push_back(rows.columns()[column]);
+  for (int64_t row = 0; arrays[0]->null_count() > 0 && row < rows.num_rows(); ++row) {
+    if (std::ranges::any_of(arrays, [&](auto& array) { return array->IsValid(row); })) continue;
+    throw Error(ErrorKind::kData, fmt::format("a row of '{}' has no value for the key {}",
+                                              file.name, Join(key, ", ")))
+        .WithHint("correct the row, or give --key columns that every row has");
+  }
+}
+
+std::vector<std::vector<bool>> FindLastRows(FileTable& table, std::span<const size_t> files,
+                                            std::span<const std::string> key,
+                                            const Resources& resources) {
+  using Place = std::pair<size_t, size_t>;  // A part, and a row of it.
+  const auto room = static_cast<size_t>(std::min(resources.memory_bytes / 2, int64_t{1} << 31)) /
+                    (kDictionaryEntryBytes + (2 * sizeof(Place)));
+  std::vector<std::vector<bool>> last;
+  // Each pass takes one share of all hashes. One that runs out of room only counts the rows.
+  for (uint64_t pass = 0, passes = 1; pass < passes;) {
+    const std::unique_ptr<FileParts> parts = table.Split(files);
+    last.resize(parts->size());
+    Dictionary<Hash128> keys;
+    std::vector<Place> places;
+    std::mutex mutex;
+    size_t rows = 0;
+    ParallelFor(parts->size(), resources.threads, [&](size_t part, int) {
+      size_t row = 0;
+      table.Read(*parts, part, [&](const SourceBatch& batch) {
+        const arrow::RecordBatch& values = *batch.rows.values;
+        RequireKeys(values, key, table.files()[parts->FileOf(part)]);
+        const std::vector<Hash128> hashes = HashRows(values, KeyColumns(values, key));
+        const std::scoped_lock lock(mutex);
+        rows += hashes.size();
+        for (const Hash128& hash : hashes) {
+          const Place place(part, row++);
+          if (hash.high % passes != pass || (passes == 1 && places.size() > room)) continue;
+          const uint32_t number = keys.Add(hash);
+          if (number == places.size()) places.push_back(place);
+          places[number] = std::max(places[number], place);
+        }
+      });
+      last[part].resize(row);
+    });
+    if (passes == 1 && places.size() > room) {
+      passes = (rows / room) + 1;
+      continue;
+    }
+    for (const auto& [part, row] : places) last[part][row] = true;
+    ++pass;
+  }
+  return last;
+}
+
+}  // namespace tarn::files

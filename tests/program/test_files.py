@@ -1,0 +1,283 @@
+"""A table follows the files that match its pattern."""
+
+import datetime
+import decimal
+import gzip
+import json
+import os
+import random
+import uuid
+
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet as pq
+import pytest
+
+from harness.readers import read_with_duckdb
+
+
+def write(tarn, name, rows):
+    """Writes dictionaries in the format that the name's ending tells."""
+    path = tarn.folder / "t" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".parquet":
+        pq.write_table(pa.Table.from_pylist(rows) if isinstance(rows, list) else rows, path)
+    elif path.suffix == ".csv":
+        lines = [rows[0].keys(), *(row.values() for row in rows)]
+        path.write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+    else:
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def rows_of(tarn, columns="*"):
+    tarn.run("verify")
+    return tarn.query(f"SELECT {columns} FROM t ORDER BY ALL")
+
+
+@pytest.fixture(params=["csv", "parquet", "jsonl"])
+def ending(request):
+    return request.param
+
+
+def test_columns_unite_by_name_and_widen(tarn, ending):
+    write(tarn, f"a.{ending}", [{"id": 1, "n": 2}])
+    tarn.sync("t")
+    write(tarn, f"b.{ending}", [{"extra": "x", "N": 2.5, "id": 2}])
+    assert "column 'extra' is new" in tarn.sync().err
+    assert rows_of(tarn) == [(1, 2, None), (2, 2.5, "x")]
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_column_goes_with_its_last_file(tarn, ending):
+    write(tarn, f"a.{ending}", [{"id": 1}])
+    other = write(tarn, f"b.{ending}", [{"id": 2, "extra": "x"}])
+    tarn.sync("t")
+    other.unlink()
+    tarn.sync()
+    assert rows_of(tarn) == [(1,)]
+
+
+def test_only_files_that_changed_are_read(tarn, ending):
+    old = write(tarn, f"a.{ending}", [{"id": 1, "v": "a"}])
+    tarn.sync("t")
+    write(tarn, f"b.{ending}", [{"id": 2, "v": "b"}])
+    watch = Opens(old.parent)
+    tarn.sync()
+    assert watch.names() == {f"b.{ending}"}
+    tarn.sync()
+    assert watch.names() == set()
+
+
+class Opens:
+    """Tells which files of a folder were opened."""
+
+    def __init__(self, folder):
+        import ctypes
+
+        libc, opened = ctypes.CDLL(None), 0x20
+        self._events = os.fdopen(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0)
+        assert libc.inotify_add_watch(self._events.fileno(), bytes(folder), opened) >= 0
+
+    def names(self):
+        events, names = self._events.read() or b"", set()
+        while events:
+            end = 16 + int.from_bytes(events[12:16], "little")
+            names.add(events[16:end].rstrip(b"\0").decode())
+            events = events[end:]
+        return names - {""}
+
+    def __del__(self):
+        self._events.close()
+
+
+def test_a_change_that_keeps_size_and_time_is_found(tarn):
+    path = write(tarn, "a.csv", [{"v": "old"}])
+    before = path.stat()
+    tarn.sync("t")
+    write(tarn, "a.csv", [{"v": "new"}])
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    tarn.sync()
+    assert rows_of(tarn) == [("new",)]
+
+
+def test_a_touch_or_a_new_name_rewrites_nothing(tarn):
+    path = write(tarn, "a.csv", [{"v": "x"}])
+    tarn.sync("t")
+    before = tarn.published()
+    path.rename(path.with_name("b.csv"))
+    tarn.sync()
+    assert tarn.published() == before
+
+
+def test_hive_folders_are_columns_and_small_files_merge(tarn, ending):
+    for i, folder in enumerate(["007", "a%2Fb", "__HIVE_DEFAULT_PARTITION__"] * 3):
+        write(tarn, f"day=2024-03-01/code={folder}/{i}.{ending}", [{"n": 1}])
+    write(tarn, f"_temporary/0.{ending}", [{"n": 100}])
+    (tarn.folder / "t/_SUCCESS").touch()
+    (tarn.folder / "t/README.md").write_text("notes")
+    assert "README.md" in tarn.sync(f"t/**", "--partition-by", "day").err
+    assert tarn.query("SELECT code, typeof(day), sum(n) FROM t GROUP BY ALL ORDER BY 1") == [
+        ("007", "DATE", 3),
+        ("a/b", "DATE", 3),
+        (None, "DATE", 3),
+    ]
+    assert len(tarn.published("t")) == 1
+
+
+def test_a_pattern_never_matches_the_lake(tarn):
+    write(tarn, "a.parquet", [{"n": 1}])
+    for _ in range(2):
+        tarn.sync("**/*.parquet", "--as", "t")
+    assert rows_of(tarn) == [(1,)]
+
+
+def test_a_missing_folder_is_no_deletion(tarn):
+    path = write(tarn, "a.csv", [{"v": "x"}])
+    tarn.sync("t")
+    path.parent.rename(tarn.folder / "away")
+    assert "there is no" in tarn.sync(code=1).err
+    assert tarn.query("FROM t") == [("x",)]
+    path.parent.mkdir()
+    tarn.sync()
+    assert rows_of(tarn) == []
+
+
+def test_shards_of_files(tarn):
+    write(tarn, "us.csv", [{"n": 1}])
+    write(tarn, "jp.csv", [{"n": 2.5}])
+    tarn.sync("t/{region}.csv")
+    assert rows_of(tarn) == [(1, "us"), (2.5, "jp")]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["t"], "different formats"),
+        (["t/*.tsv"], "no file matches"),
+        (["t/a.csv", "t/b.csv", "--as", "t"], "one pattern in quotes"),
+        (["t/*.csv", "--format", "parquet"], "as Parquet"),
+        (["t/*.csv", "--key", "id"], "no value for the key"),
+        (["t/*.csv", "--cursor", "id"], "not for files"),
+        (["t/*.csv", "--csv", "seperator=;"], "separator"),
+        (["t/*.csv", "--columns", "di"], "no column 'di'"),
+    ],
+)
+def test_refusals(tarn, words, message):
+    write(tarn, "a.csv", [{"id": 1, "v": "x"}])
+    write(tarn, "b.csv", [{"v": "y"}])
+    write(tarn, "c.jsonl", [{"id": 3}])
+    result = tarn.sync(*words, code=None)
+    assert (result.code in (1, 2), tarn.published()) == (True, {})
+    assert message in result.err
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("mode", ["mirror", "key", "keep", "key and keep"])
+def test_random_changes_against_a_model(tarn, mode, seed):
+    draw = random.Random(seed)
+    ending = ["csv", "parquet"][seed % 2]
+    options = ["--key", "id"] * ("key" in mode) + ["--keep-deleted"] * ("keep" in mode)
+    files, left, by_key = {}, [], {}
+    for step in range(14):
+        for _ in range(draw.randrange(1, 3)):
+            name = draw.choice([*files, f"{draw.randrange(step + 1):02}", f"{step:02}"])
+            rows = [(draw.randrange(6), draw.choice("ab")) for _ in range(draw.randrange(1, 4))]
+            if name in files and draw.random() < 0.6 and step > 0:
+                (tarn.folder / f"t/{name}.{ending}").unlink()
+                left.append(files.pop(name))
+                break
+            files[name] = rows = draw.choice([rows, rows, *left[-1:]])
+            write(tarn, f"{name}.{ending}", [{"id": i, "p": p} for i, p in rows])
+            if rows in left:
+                left.remove(rows)
+            break
+        layout = ["p", ""][step // 5 % 2]
+        tarn.sync("t", "--partition-by", layout, *options, *["--full"] * (step == 8))
+        now = [row for name in sorted(files) for row in files[name]]
+        by_key = (by_key if "keep" in mode else {}) | dict(now)
+        kept = [row for rows in left for row in rows] if mode == "keep" else []
+        expected = list(by_key.items()) if "key" in mode else now + kept
+        assert rows_of(tarn, "id, p") == sorted(expected), step
+
+
+def test_a_renamed_file_is_not_kept_twice(tarn):
+    path = write(tarn, "a.csv", [{"v": "x"}, {"v": "x"}])
+    tarn.sync("t", "--keep-deleted")
+    path.rename(path.with_name("b.csv"))
+    tarn.sync()
+    assert rows_of(tarn) == [("x",)] * 2
+    path.with_name("b.csv").unlink()
+    write(tarn, "c.csv", [{"v": "x"}])
+    tarn.sync()
+    assert rows_of(tarn) == [("x",)] * 3
+
+
+def test_more_keys_than_memory_holds(tarn):
+    ids = pa.array(range(400_000))
+    for version, name in enumerate("ab"):
+        write(tarn, f"{name}.parquet", pa.table({"id": ids, "v": pa.repeat(version, len(ids))}))
+    tarn.sync("t", "--key", "id", "--memory", "64MB")
+    assert tarn.query("SELECT count(*), min(v) FROM t") == [(400_000, 1)]
+
+
+MOMENT = datetime.datetime(2024, 3, 1, 10, 0, 0, 123000)
+TYPED = {
+    "u": pa.array([2**64 - 1, None], pa.uint64()),
+    "d": pa.array([decimal.Decimal("1.50"), None], pa.decimal128(5, 2)),
+    "ms": pa.array([MOMENT, None], pa.timestamp("ms")),
+    "ns": pa.array([MOMENT, None], pa.timestamp("ns", "Asia/Tokyo")),
+    "t": pa.array([MOMENT.time(), None], pa.time32("ms")),
+    "word": pa.array(["a", None]).dictionary_encode(),
+    "long": pa.array(["é", None], pa.large_string()),
+    "fixed": pa.array([b"\0\1", None], pa.binary(2)),
+    "id": pa.array([uuid.UUID(int=7).bytes, None], pa.uuid()),
+    "list": pa.array([[[1], [], None], None], pa.large_list(pa.list_(pa.int8()))),
+    "struct": pa.array([{"a": 1, "b": [MOMENT]}, None]),
+    "map": pa.array([[("k", 1)], None], pa.map_(pa.string(), pa.int32())),
+    "nothing": pa.nulls(2),
+}
+
+
+@pytest.mark.parametrize("save", [pq.write_table, pyarrow.feather.write_feather])
+def test_typed_values_arrive_unchanged(tarn, save):
+    name = "t.parquet" if save is pq.write_table else "t.arrow"
+    save(pa.table(TYPED), tarn.folder / name)
+    tarn.sync(name)
+    expected = pa.table(TYPED).to_pylist()
+    expected[0]["id"] = str(expected[0]["id"])
+    assert read_with_duckdb(tarn.lake / "t").to_pylist() == expected
+    tarn.run("verify")
+
+
+@pytest.mark.parametrize("old_style", [False, True])
+def test_nanoseconds_are_never_dropped(tarn, old_style):
+    times = pa.table({"at": pa.array([1000, 1001], pa.timestamp("ns"))})
+    pq.write_table(times, tarn.folder / "t.parquet", use_deprecated_int96_timestamps=old_style)
+    assert "column 'at'" in tarn.sync("t.parquet", code=1).err
+    if not old_style:
+        tarn.sync("t.parquet", "--type", "at=VARCHAR")
+        assert rows_of(tarn)[1] == ("1970-01-01 00:00:00.000001001",)
+
+
+def test_parquet_types_that_differ(tarn):
+    write(tarn, "a.parquet", [{"n": 2**53 + 1, "s": {"a": 1}, "at": 1709287200000}])
+    tarn.sync("t", "--type", "at=epoch_ms")
+    write(tarn, "b.parquet", [{"n": "x", "s": {"b": "y"}}, {"n": "5", "s": {"b": "z"}}])
+    assert "column 'n' in row 1 of 'b.parquet'" in tarn.sync(code=1).err
+    tarn.sync("--bad-rows", "keep")
+    assert rows_of(tarn, 'n, s.a, s.b, hour("at")') == [
+        (5, None, "z", None),
+        (2**53 + 1, 1, None, 10),
+    ]
+
+
+def test_json_lines(tarn):
+    lines = ['{"id": 9007199254740993, "at": "2024-03-01T12:00:00+02:00"}'] * 60_000
+    lines += ["", '{"n": 18446744073709551616, "o": {"l": [1]}, "zip": "01234"}', '{"id":']
+    (tarn.folder / "t.jsonl.gz").write_bytes(gzip.compress("\r\n".join(lines).encode("utf-8-sig")))
+    assert "line 60003 of 't.jsonl.gz'" in tarn.sync("t.jsonl.gz", code=1).err
+    tarn.sync("t.jsonl.gz", "--bad-rows", "keep")
+    assert rows_of(tarn, 'max(id), hour(max("at")), max(n), max(o.l), max(zip)') == [
+        (9007199254740993, 10, 18446744073709551616, [1], "01234")
+    ]
