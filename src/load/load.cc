@@ -34,10 +34,10 @@ std::string StampOfLoad(const LoadRequest& request, const LoadInput& input, cons
   const bool is_plain = request.database.empty() && SplitStatements(input.script).size() == 1;
   const std::optional<std::string> rows = is_plain ? StampOfRows(query) : std::nullopt;
   if (!rows) return "";
-  return WideHash(fmt::format("{} {} {} {} {} {} {}", QuoteText(query.sql), QuoteText(request.to),
-                              QuoteText(Label(name)), static_cast<int>(request.mode),
-                              static_cast<int>(request.match), QuoteText(Join(request.key, ",")),
-                              *rows))
+  return WideHash(fmt::format("{} {} {} {} {} {} {}", QuoteText(input.script),
+                              QuoteText(request.to), QuoteText(Label(name)),
+                              static_cast<int>(request.mode), static_cast<int>(request.match),
+                              QuoteText(Join(request.key, ",")), *rows))
       .ToHex();
 }
 
@@ -52,6 +52,10 @@ void Transfer(const LoadRequest& request, const TableName& name, const LentQuery
     if (request.dry_run) {
       report.statements = target->Statements(plan);
       return;
+    }
+    // A scan easily outruns any target, and more threads would only wake each other.
+    if (resources.threads > 1 && IsPlainScan(query.session, query.sql)) {
+      query.session.Execute(fmt::format("SET threads = {}", resources.threads / 2));
     }
     progress.Begin("loading " + Label(name), 0);
     QueryFeed rows(query.session, query.sql, plan, progress);
@@ -79,17 +83,19 @@ LoadReport Load(const LoadRequest& request, const LakePaths& lake, const Resourc
                             .use_cache = false,
                             .database = request.database,
                             .read_only_database = true});
-  runner.Lend(input.script, [&](const LentQuery& query) {
-    if (!request.folder.empty()) {
-      query.session.Execute("SET file_search_path = " + QuoteText(request.folder));
-    }
-    if (request.loaded_input) report.input = StampOfLoad(request, input, name, query);
-    for (const TableVersion& table : query.inputs.value_or(std::vector<TableVersion>())) {
-      report.lake_tables.push_back(table.name);
-    }
-    report.unchanged = !report.input.empty() && report.input == request.loaded_input;
-    if (!report.unchanged) Transfer(request, name, query, resources, progress, report);
-  });
+  runner.Lend(
+      request.folder.empty() ? input.script : input.ScriptIn(request.folder),
+      [&](const LentQuery& query) {
+        if (!request.folder.empty()) {
+          query.session.Execute("SET file_search_path = " + QuoteText(request.folder));
+        }
+        if (request.loaded_input) report.input = StampOfLoad(request, input, name, query);
+        for (const TableVersion& table : query.inputs.value_or(std::vector<TableVersion>())) {
+          report.lake_tables.push_back(table.name);
+        }
+        report.unchanged = !report.input.empty() && report.input == request.loaded_input;
+        if (!report.unchanged) Transfer(request, name, query, resources, progress, report);
+      });
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

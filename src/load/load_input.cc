@@ -32,6 +32,19 @@ bool LooksLikeFiles(const std::string& text) {
              ends_it);
 }
 
+// What makes up the first argument of each call that reads files, but for the marks of a list.
+std::vector<Token> ReaderArguments(const std::vector<Token>& tokens) {
+  std::vector<Token> arguments;
+  for (size_t call = 0; call + 1 < tokens.size(); ++call) {
+    if (!IsFileReader(tokens[call].Value()) || !tokens[call + 1].Is("(")) continue;
+    for (const Token& token : std::span(tokens).subspan(call + 2)) {
+      if (token.depth <= tokens[call].depth + (token.Is(",") ? 1 : 0)) break;
+      if (!token.Is("[") && !token.Is("]") && !token.Is(",")) arguments.push_back(token);
+    }
+  }
+  return arguments;
+}
+
 // The paths and globs that a query reads, if it reads nothing else.
 std::optional<std::vector<std::string>> FilesRead(const LentQuery& query) {
   const std::optional<QueryShape> shape = ReadQueryShape(query.session, query.sql);
@@ -47,17 +60,9 @@ std::optional<std::vector<std::string>> FilesRead(const LentQuery& query) {
     if (use.name.size() > 1 || !LooksLikeFiles(use.name[0])) return std::nullopt;
     patterns.push_back(use.name[0]);
   }
-  const std::vector<Token> tokens = Tokenize(query.sql);
-  for (size_t call = 0; call + 1 < tokens.size(); ++call) {
-    if (!IsFileReader(tokens[call].Value()) || !tokens[call + 1].Is("(")) continue;
-    for (const Token& token : std::span(tokens).subspan(call + 2)) {
-      if (token.depth <= tokens[call].depth + (token.Is(",") ? 1 : 0)) break;
-      if (token.kind == Token::Kind::kText) {
-        patterns.push_back(token.Value());
-      } else if (!token.Is("[") && !token.Is("]") && !token.Is(",")) {
-        return std::nullopt;
-      }
-    }
+  for (const Token& token : ReaderArguments(Tokenize(query.sql))) {
+    if (token.kind != Token::Kind::kText) return std::nullopt;
+    patterns.push_back(token.Value());
   }
   return patterns;
 }
@@ -84,6 +89,25 @@ LoadInput LoadInput::Of(const std::string& from, const LakePaths& lake) {
   return {.script = "FROM " + (name.schema.empty() ? "" : QuoteName(name.schema) + '.') +
                     QuoteName(name.name),
           .name = from};
+}
+
+std::string LoadInput::ScriptIn(const std::string& folder) const {
+  const std::vector<Token> tokens = Tokenize(script);
+  std::vector<Token> paths = ReaderArguments(tokens);
+  for (size_t i = 1; i < tokens.size(); ++i) {
+    const bool compares = i > 1 && tokens[i - 2].Is("distinct");
+    if ((tokens[i - 1].Is("from") && !compares) || tokens[i - 1].Is("join"))
+      paths.push_back(tokens[i]);
+  }
+  std::ranges::sort(paths, std::greater(), [](const Token& token) { return token.text.data(); });
+  std::string anchored = script;
+  for (const Token& token : paths) {
+    const std::string path = token.Value();
+    if (token.kind != Token::Kind::kText || path.starts_with('/') || !PathExists(path)) continue;
+    anchored.replace(token.text.data() - script.data(), token.text.size(),
+                     QuoteText(JoinPath(folder, path)));
+  }
+  return anchored;
 }
 
 TableName ParseTableName(const std::string& text) {

@@ -16,6 +16,10 @@ struct LoadInput {
 
   // Throws kUsage for SQL that ends in no query.
   static LoadInput Of(const std::string& from, const LakePaths& lake);
+
+  // DuckDB prefers a file in the working folder to one on its search path. This is the script
+  // with such paths made to start at `folder`.
+  std::string ScriptIn(const std::string& folder) const;
 };
 
 // Reads NAME or SCHEMA.NAME, where either part may be in double quotes. Throws kUsage.

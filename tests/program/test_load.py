@@ -144,6 +144,21 @@ def test_a_block_over_files_runs_when_they_change(tarn, pg):
     assert rows(pg, "site") == [(2,), (2,)]
 
 
+@pytest.mark.parametrize("source", ["a.parquet", "FROM read_parquet('a.parquet')"])
+def test_a_block_s_paths_start_at_its_file(tarn, pg, source):
+    write_parquet(tarn, "a.parquet", "SELECT 'working folder' AS place")
+    write_parquet(tarn, "jobs/a.parquet", "SELECT 'jobs' AS place")
+    configure(tarn, pg, source, path="jobs/tarn.toml")
+    tarn.run("load", "--config", "jobs/tarn.toml")
+    assert rows(pg, "site") == [("jobs",)]
+
+
+def test_an_error_quotes_the_query_as_it_was_written(tarn, pg):
+    assert (
+        "LINE 1: SELECT x" in tarn.run("load", "SELECT x", "--to", pg, "--table", "t", code=1).err
+    )
+
+
 @pytest.mark.parametrize(
     "sql", ["SELECT now() AS t FROM videos", "FROM read_parquet('a' || '.parquet')"]
 )

@@ -57,8 +57,8 @@ class CopyStream {
   PGconn* link() const { return transaction_->connection().get(); }
 
   void Send(std::string_view bytes) {
-    // The server holds a whole message in memory.
-    constexpr size_t kLongestMessage = 1 << 20;
+    // The server copies each message whole, and then parses it, best from its cache.
+    constexpr size_t kLongestMessage = 64 << 10;
     for (size_t start = 0; start < bytes.size(); start += kLongestMessage) {
       const std::string_view message = bytes.substr(start, kLongestMessage);
       if (PQputCopyData(link(), message.data(), static_cast<int>(message.size())) != 1) {

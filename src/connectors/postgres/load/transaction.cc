@@ -114,6 +114,10 @@ Error Transaction::Explain(const Error& error) const {
   const auto as = [&](ErrorKind kind, std::string hint) {
     return Error(kind, message).WithHint(std::move(hint));
   };
+  if (code == "23505") {
+    return as(ErrorKind::kData,
+              "load each key once; --mode upsert sets the rows that are there already");
+  }
   if (code == "23503") {
     return as(ErrorKind::kData,
               "every row that a foreign key refers to must be there after the "
