@@ -9,8 +9,12 @@ namespace tarn {
 std::unique_ptr<SqlSession> NewViewSession(const Resources& resources) {
   Resources own = resources;
   own.memory_bytes -= own.memory_bytes / 4;  // For writing files.
-  // The cache would fill with files that each are read once.
-  return std::make_unique<SqlSession>(own, SqlSettings{{"enable_external_file_cache", "false"}});
+  const SqlSettings settings = {
+      // It would fill with files that each are read once.
+      {"enable_external_file_cache", "false"},
+      // With it, DuckDB 1.5 fails on max() of a partition key once a filter leaves one file.
+      {"disabled_optimizers", "statistics_propagation"}};
+  return std::make_unique<SqlSession>(own, settings);
 }
 
 BoundQuery::BoundQuery(SqlSession& session, const Catalog& catalog, int64_t snapshot,
@@ -28,7 +32,9 @@ BoundQuery::BoundQuery(SqlSession& session, const Catalog& catalog, int64_t snap
     columns_ = Describe(session, sql);
   } catch (const Error& error) {
     if (const auto table = MissingTable(error.what())) catalog.Table(*table, snapshot);
-    throw WithAdvice(error, catalog.paths());
+    // This one quotes the lines as the user wrote them.
+    const std::string message = error.kind() == ErrorKind::kQuery ? session.PlanningError(sql) : "";
+    throw WithAdvice(message.empty() ? error : Error(ErrorKind::kQuery, message), catalog.paths());
   }
 }
 

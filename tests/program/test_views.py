@@ -89,7 +89,8 @@ DELTA = [
     "SELECT e.k, max(id) AS id FROM events e GROUP BY k HAVING id > 1",
     "SELECT id + 1 AS id, count(*) FROM events GROUP BY id HAVING id > 100",
     "FROM events UNION ALL FROM events UNION ALL BY NAME SELECT id FROM events",
-    "WITH e AS MATERIALIZED (FROM events) SELECT date('2026-01-01') + id::INT, ifnull(k, '') FROM e",
+    "WITH e AS MATERIALIZED (FROM events) SELECT date('2026-01-01') + id::INT, k FROM e",
+    "SELECT max(k) FROM events WHERE k LIKE '%1'",
     "SELECT 1 AS one, count(*) FROM events WHERE id > 100 GROUP BY ALL",
     "SELECT k, sum(id) / 1e3, rank() OVER (ORDER BY sum(id)) FROM events GROUP BY k",
     "SELECT k AS user, count(*) FROM events GROUP BY user ORDER BY count(*) DESC, 1 LIMIT 1",
@@ -321,7 +322,7 @@ def test_follow_refreshes_and_watch_reprints(tarn, db):
         '[views.n]\nmaterialized = true\nsql = "SELECT count(*) AS n FROM events"'
     )
     follower = tarn.start("sync", "--follow")
-    wait_until(lambda: (tarn.lake / "n").exists(), "the view is built")
+    wait_until((tarn.lake / "n").exists, "the view is built")
     watcher = tarn.start("query", "--watch", "--format", "jsonl", "FROM n")
     for count in (100, 99, 98):
         assert json.loads(watcher.stdout.readline()) == {"n": count}

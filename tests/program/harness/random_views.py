@@ -116,7 +116,7 @@ def partitioned(random):
     sql = random.choice(
         [
             f"SELECT {keys}, g, {random.choice(OTHER_AGGREGATES)} AS x FROM {rows} GROUP BY ALL",
-            f"SELECT {keys}, id FROM {rows} QUALIFY rank() OVER (PARTITION BY {keys} ORDER BY v) < 3",
+            f"SELECT {keys}, id FROM {rows} QUALIFY rank() OVER (PARTITION BY {keys} ORDER BY v)<3",
         ]
     )
     options = random.choice(["", "", "partition_by = []"])
@@ -130,7 +130,7 @@ def regrouped(random):
         [
             f"SELECT {key} AS k, v % 2 AS odd, median(f) AS x FROM {rows} GROUP BY ALL",
             f"SELECT {key} AS k, v, rank() OVER (PARTITION BY k ORDER BY f) AS r FROM {rows}",
-            f"FROM (SELECT *, rank() OVER (PARTITION BY v ORDER BY f) AS r FROM {rows}) WHERE r = 1",
+            f"FROM (SELECT *, rank() OVER (PARTITION BY v ORDER BY f) r FROM {rows}) WHERE r = 1",
         ]
     )
     return View(sql, "group")
