@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from harness.files import TableFiles
 from harness.kafka import KafkaChanges, KafkaTopic
 from harness.mysql import MariadbDatabase, MysqlDatabase
 from harness.postgres import CdcDatabase, PostgresDatabase
@@ -59,4 +60,4 @@ SYSTEMS = {
     "mariadb": MariadbDatabase,
 }
 # These play only the cases that name them.
-NAMED_SYSTEMS = {"kafka": KafkaTopic, "kafka-changes": KafkaChanges}
+NAMED_SYSTEMS = {"files": TableFiles, "kafka": KafkaTopic, "kafka-changes": KafkaChanges}
