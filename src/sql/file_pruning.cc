@@ -131,13 +131,13 @@ class Pruner {
 
 }  // namespace
 
-std::vector<DataFile> PruneFiles(std::vector<DataFile> files, const TableLayout& layout,
+std::vector<DataFile> PruneFiles(std::span<const DataFile> files, const TableLayout& layout,
                                  const Condition& condition, const StatsReader& read_stats) {
   std::vector<size_t> all(files.size());
   for (size_t i = 0; i < all.size(); ++i) all[i] = i;
   std::vector<DataFile> kept;
   for (const size_t file : Pruner(files, layout, read_stats).Keep(condition, std::move(all))) {
-    kept.push_back(std::move(files[file]));
+    kept.push_back(files[file]);
   }
   return kept;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -16,7 +17,7 @@ using StatsReader = std::function<std::unordered_map<int64_t, ColumnStats>(int64
 // Drops the files in which, by partition values and statistics, no row satisfies `condition`.
 // It judges text, integers, dates and timestamps, and only in spellings that DuckDB is sure to
 // read as it does. In doubt a file stays.
-std::vector<DataFile> PruneFiles(std::vector<DataFile> files, const TableLayout& layout,
+std::vector<DataFile> PruneFiles(std::span<const DataFile> files, const TableLayout& layout,
                                  const Condition& condition, const StatsReader& read_stats);
 
 }  // namespace tarn

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "catalog/view_record.h"
+#include "sql/file_lists.h"
 #include "sql/file_pruning.h"
 #include "sql/known_functions.h"
 #include "sql/table_scan.h"
@@ -206,9 +207,10 @@ void LakeViews::ReleaseClock(SqlSession& session) {
 void LakeViews::Bind(SqlSession& session, const TableVersion& table, const Condition& condition) {
   const TableLayout layout = catalog_->Layout(table);
   const auto listed = read_ahead_.extract(table.name);
-  const std::vector<DataFile> files =
-      PruneFiles(listed ? std::move(listed.mapped()) : catalog_->Files(table), layout, condition,
-                 [&](int64_t column_id) { return catalog_->Stats(table, column_id); });
+  const std::vector<DataFile> files = PruneFiles(
+      listed ? std::span<const DataFile>(listed.mapped())
+             : std::span(*RememberedFiles(*catalog_, table)),
+      layout, condition, [&](int64_t column_id) { return catalog_->Stats(table, column_id); });
   if (const auto parts = SplitAtDot(table.name)) {
     session.Execute("CREATE SCHEMA IF NOT EXISTS " + session.catalog() + "." +
                     QuoteName(parts->first));
