@@ -137,8 +137,9 @@ def test_a_setting_is_kept_or_refused_but_never_ignored(served, pg):
     pg.execute("BEGIN; SET LOCAL app.tenant = 9; COMMIT")
     assert value(pg, "SELECT current_setting('app.tenant')") == "7"
     with connect(served, options="-c statement_timeout=100") as other:
+        assert "cancelled" in refusal(other, FOREVER)[1]
+        other.execute("SET statement_timeout = '10min'")
         assert value(other, "SELECT current_setting('app.tenant', true)") is None
-        assert refusal(other, FOREVER)[0] == "57014"
     assert value(pg, "SELECT pg_catalog.set_config('app.tenant', '5', false)") == "5"
     assert value(pg, "SHOW app.tenant") == "5"
     pg.execute("DISCARD ALL")
@@ -188,6 +189,22 @@ def test_a_cursor_gives_rows_in_steps(served, pg, binary):
         assert value(pg, COUNT) == 100
         assert cursor.fetchmany(50_000)[-1] == (50_001, "a")
     wait_for_running(served, 0)
+
+
+def test_a_portal_is_suspended_until_its_transaction_ends(served):
+    def kinds(*messages):
+        link.sendall(b"".join(messages))
+        return b"".join(kind for kind, _ in receive(link))
+
+    two_rows, sync = message(b"E", b"\0\0\0\0\2"), message(b"S")
+    with raw(served) as link:
+        assert kinds(message(b"Q", b"BEGIN\0")) == b"CZ"
+        parse = message(b"P", b"\0PIVOT events ON k USING count(*) GROUP BY id LIMIT 3\0\0\0")
+        assert kinds(parse, message(b"D", b"S\0"), sync) == b"1tTZ"
+        assert kinds(message(b"B", b"\0" * 8), two_rows, sync) == b"2DDsZ"
+        assert kinds(two_rows, sync) == b"DCZ"
+        assert kinds(message(b"Q", b"COMMIT\0")) == b"CZ"
+        assert kinds(two_rows, sync) == b"EZ"
 
 
 def test_cursors_and_prepared_statements_have_limits(pg):

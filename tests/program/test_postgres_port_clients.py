@@ -18,7 +18,8 @@ ODD = 'it\'s "odd"'
 def served(tarn, db):
     db.execute(
         """CREATE TABLE orders (id INTEGER, note TEXT, price TEXT, placed DATETIME);
-        INSERT INTO orders VALUES (1, '日本', '9.50', '2026-06-24 10:00'), (2, 'it''s', '120', '2026-06-25');
+        INSERT INTO orders VALUES (1, '日本', '9.50', '2026-06-24 10:00'),
+            (2, 'it''s', '120', '2026-06-25');
         CREATE TABLE other ("名前" TEXT)"""
     )
     tarn.sync(db, "--table", "orders", "--type", "price=DECIMAL(10,2)")

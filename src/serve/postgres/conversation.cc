@@ -47,7 +47,7 @@ class Conversation {
 
  private:
   Channel::Received Receive() {
-    const bool holds = portals_.AnyOpen() || state_.HoldsSnapshot();
+    const bool holds = portals_.AnyRunning() || state_.HoldsSnapshot();
     if (!channel_->connection().WaitForBytes(holds ? After(kLongestIdleHold) : Deadline::max())) {
       if (!holds || channel_->connection().HasLeft()) throw Hangup();
       throw Rejection(
@@ -91,7 +91,6 @@ class Conversation {
 
   void Ready() {
     skipping_ = false;
-    portals_.ClosePortal("");
     if (state_.status() == 'I') portals_.EndTransaction();
     for (auto& [name, value] : state_.settings().Reported()) {
       if (const auto told = told_.find(name); told != told_.end() && told->second == value)

@@ -87,6 +87,12 @@ void Portals::EndTransaction() {
   std::erase_if(portals_, [](const auto& entry) { return !entry.second.outlasts_transaction; });
 }
 
+bool Portals::AnyRunning() const {
+  return std::ranges::any_of(portals_, [](const auto& entry) {
+    return entry.second.rows && !entry.second.rows->finished();
+  });
+}
+
 void Portals::StartClock() {
   const std::chrono::microseconds limit = state_->settings().StatementTimeout();
   timeout_ = limit.count() > 0

@@ -51,7 +51,7 @@ class Portals {
   void ClosePortal(const std::string& name) { portals_.erase(name); }
   // Closes those that end with a transaction.
   void EndTransaction();
-  bool AnyOpen() const { return !portals_.empty(); }
+  bool AnyRunning() const;
 
   Description Describe(const Statement& statement);
   // A RowDescription, or empty if it gives no rows. It starts a query.

@@ -19,6 +19,7 @@ class RowStream {
   explicit RowStream(std::unique_ptr<Answer> answer);
 
   const std::string& description() const { return description_; }
+  bool finished() const { return !answer_; }
 
   // Sends at most `limit` rows, and returns their number. It calls `check`, which may throw,
   // between pieces.
