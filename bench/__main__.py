@@ -22,6 +22,7 @@ from bench import (
     postgres_loads,
     queries,
     served_load,
+    served_queries,
     shards,
     views,
     writer_wait,
@@ -93,6 +94,8 @@ BENCHMARKS = [
         )
         for ending in ("csv", "parquet")
     ),
+    Benchmark("serve-narrow", "the narrow query, uncached, over both ports", served_queries.narrow),
+    Benchmark("serve-rows", "1M rows to psycopg, beside PostgreSQL", served_queries.many_rows),
     Benchmark("mysql-videos", "a first sync from MySQL", mysql.first_sync),
     Benchmark(
         "mysql-changes", "later syncs from MySQL, by each way to checksum", mysql.later_syncs
