@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "connectors/registry.h"
 #include "lake/gather.h"
 #include "lake/partition_writer.h"
 #include "sync/maintained_table.h"
@@ -126,13 +127,20 @@ SourceFindings CheckShard(HeldTable& table, const Shard& shard, RowCondition& co
   return findings;
 }
 
+// A pattern is missing with the folder in which its wildcards begin.
+bool IsMissing(const std::string& address) {
+  const size_t wildcard = NamesFiles(address) ? address.find_first_of("*?[") : std::string::npos;
+  const size_t end = wildcard == std::string::npos ? wildcard : address.rfind('/', wildcard) + 1;
+  return address.starts_with('/') && !PathExists(address.substr(0, end));
+}
+
 // Returns whether they hold bad rows.
 bool CheckSources(Lake& lake, MaintainedTable& held, RowCondition& condition,
                   std::vector<std::string>& notes) {
   bool has_bad_rows = false;
   for (const Shard& shard : ShardsOf(*held.table.version())) {
     // Rows may outlive their source, and must be erasable then too.
-    if (shard.address.starts_with('/') && !PathExists(shard.address)) {
+    if (IsMissing(shard.address)) {
       notes.push_back(
           fmt::format("The source '{}' is missing. If it returns with such rows, a sync "
                       "will bring them back.",

@@ -232,6 +232,11 @@ class TargetFinder {
                                  const Target& common) {
     if (const auto traits = StreamTraitsOf(common.sources.front().address))
       return {FromStream(request, *traits, common)};
+    if ((!options.format.empty() || !options.csv.empty()) &&
+        !NamesFiles(common.sources.front().address)) {
+      throw Error(ErrorKind::kUsage, "--format and --csv are for files, and this names a database")
+          .WithHint("a file with an unusual ending needs a wildcard, as in 'export.dat*'");
+    }
     if (!options.query.empty() && !request.as) {
       throw Error(ErrorKind::kUsage, "a query has no name in the lake")
           .WithHint("give it one with --as NAME");

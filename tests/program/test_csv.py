@@ -157,6 +157,12 @@ def test_one_column_settles_the_spelling_of_another(tarn):
     assert tarn.query("FROM t") == [(2345, 1, "2024-04-03", "2024-06-05")]
 
 
+def test_decimal_commas_do_not_spread_to_a_file_that_commas_separate(tarn):
+    assert "column 'b'" not in sync(tarn, "a;b\n0,5;1\n")
+    sync(tarn, "a,b\n1.234,1\n")
+    assert tarn.query("FROM t") == [(1.234, 1)]
+
+
 def test_types_are_decided_on_all_rows(tarn):
     rows = "".join(f"{i},{i},,2024-03-01\n" for i in range(200_000))
     report = sync(tarn, f"a,b,c,d\n{rows}1.5,007,true,2024-03-01T10:00:00+02:00\n")

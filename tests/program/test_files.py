@@ -1,5 +1,6 @@
 """A table follows the files that match its pattern."""
 
+import ctypes
 import datetime
 import decimal
 import gzip
@@ -73,8 +74,6 @@ class Opens:
     """Tells which files of a folder were opened."""
 
     def __init__(self, folder):
-        import ctypes
-
         libc, opened = ctypes.CDLL(None), 0x20
         self._events = os.fdopen(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0)
         assert libc.inotify_add_watch(self._events.fileno(), bytes(folder), opened) >= 0
@@ -116,7 +115,7 @@ def test_hive_folders_are_columns_and_small_files_merge(tarn, ending):
     write(tarn, f"_temporary/0.{ending}", [{"n": 100}])
     (tarn.folder / "t/_SUCCESS").touch()
     (tarn.folder / "t/README.md").write_text("notes")
-    assert "README.md" in tarn.sync(f"t/**", "--partition-by", "day").err
+    assert "README.md" in tarn.sync("t/**", "--partition-by", "day").err
     assert tarn.query("SELECT code, typeof(day), sum(n) FROM t GROUP BY ALL ORDER BY 1") == [
         ("007", "DATE", 3),
         ("a/b", "DATE", 3),
@@ -143,6 +142,17 @@ def test_a_missing_folder_is_no_deletion(tarn):
     assert rows_of(tarn) == []
 
 
+def test_erase_waits_until_the_files_lack_the_rows(tarn):
+    path = write(tarn, "a.csv", [{"v": "x"}])
+    tarn.sync("t/*.csv", "--keep-deleted")
+    tarn.run("erase", "t", "--where", "v = 'x'", code=1)
+    path.unlink()
+    tarn.sync()
+    path.parent.rmdir()
+    tarn.run("erase", "t", "--where", "v = 'x'")
+    assert tarn.query("FROM t") == []
+
+
 def test_shards_of_files(tarn):
     write(tarn, "us.csv", [{"n": 1}])
     write(tarn, "jp.csv", [{"n": 2.5}])
@@ -158,6 +168,7 @@ def test_shards_of_files(tarn):
         (["t/a.csv", "t/b.csv", "--as", "t"], "one pattern in quotes"),
         (["t/*.csv", "--format", "parquet"], "as Parquet"),
         (["t/*.csv", "--key", "id"], "no value for the key"),
+        (["t/a.dat", "--format", "csv"], "needs a wildcard"),
         (["t/*.csv", "--cursor", "id"], "not for files"),
         (["t/*.csv", "--csv", "seperator=;"], "separator"),
         (["t/*.csv", "--columns", "di"], "no column 'di'"),
@@ -180,18 +191,16 @@ def test_random_changes_against_a_model(tarn, mode, seed):
     options = ["--key", "id"] * ("key" in mode) + ["--keep-deleted"] * ("keep" in mode)
     files, left, by_key = {}, [], {}
     for step in range(14):
-        for _ in range(draw.randrange(1, 3)):
-            name = draw.choice([*files, f"{draw.randrange(step + 1):02}", f"{step:02}"])
-            rows = [(draw.randrange(6), draw.choice("ab")) for _ in range(draw.randrange(1, 4))]
-            if name in files and draw.random() < 0.6 and step > 0:
-                (tarn.folder / f"t/{name}.{ending}").unlink()
-                left.append(files.pop(name))
-                break
+        name = draw.choice([*files, f"{draw.randrange(step + 1):02}", f"{step:02}"])
+        rows = [(draw.randrange(6), draw.choice("ab")) for _ in range(draw.randrange(1, 4))]
+        if name in files and draw.random() < 0.6:
+            (tarn.folder / f"t/{name}.{ending}").unlink()
+            left.append(files.pop(name))
+        else:
             files[name] = rows = draw.choice([rows, rows, *left[-1:]])
             write(tarn, f"{name}.{ending}", [{"id": i, "p": p} for i, p in rows])
             if rows in left:
                 left.remove(rows)
-            break
         layout = ["p", ""][step // 5 % 2]
         tarn.sync("t", "--partition-by", layout, *options, *["--full"] * (step == 8))
         now = [row for name in sorted(files) for row in files[name]]

@@ -50,8 +50,13 @@ class PartReader {
       : table_(table), file_(file), header_(header), block_(BlockOf(table.choices.size())) {
     for (size_t field = 0; field < header.names.size(); ++field) {
       const auto found = table.indexes.find(Lowercase(header.names[field]));
-      if (found != table.indexes.end())
-        links_.push_back({field, found->second, &table.choices[found->second].reading()});
+      if (found == table.indexes.end()) continue;
+      Reading reading = table.choices[found->second].reading();
+      // What other files have shown of decimal commas does not hold where commas separate.
+      if (reading.spelling == Spelling::kDecimalComma && header.punctuation.separator == ',' &&
+          (table.settings.spellings & Bit(Spelling::kGrouped)) != 0)
+        reading.spelling = Spelling::kPlain;
+      links_.push_back({field, found->second, std::move(reading)});
     }
   }
 
@@ -102,7 +107,7 @@ class PartReader {
   struct Link {
     size_t field;
     size_t column;
-    const Reading* reading;
+    Reading reading;
   };
 
   // Returns how many rows were blank.
@@ -152,7 +157,7 @@ class PartReader {
     for (const Link& link : links_) {
       Value& value = row[link.column] = fields[link.field];
       if (!null.empty() && value.bytes() == null) value = {};
-      if (!respell || Respell(*link.reading, value, block_.arena())) continue;
+      if (!respell || Respell(link.reading, value, block_.arena())) continue;
       const Value& text = fields[link.field];
       const Refusal refusal = Refuse(link.column, text);
       block_.RemoveLastRow();
@@ -166,6 +171,8 @@ class PartReader {
     const TextColumn& choice = table_.choices[column];
     if (!table_.complete && (misfit.IsNumber() || choice.CouldHold(misfit))) throw TypeMisfit();
     Refusal refusal = Refusal::Of(misfit, choice.column().name, choice.column().type);
+    if (!choice.column().declared.empty())
+      refusal.reason += ", written like " + choice.column().declared;
     if (refusal.fix.ends_with("BLOB"))
       refusal.fix += ", name the encoding with --csv encoding=NAME";
     return refusal;

@@ -47,10 +47,10 @@ struct Sample {
       Row& row = rows.emplace_back(
           Row{.line = records.line(), .rest = records.rest().size(), .follows_blank = was_blank});
       for (const Value& field : records.fields()) row.cells.emplace_back(Trim(field.bytes()));
-      if (++widths[row.cells.size()] > agreed ||
-          (widths[row.cells.size()] == agreed && row.follows_blank)) {
+      const int64_t count = ++widths[row.cells.size()];
+      if (count > agreed || (count == agreed && row.follows_blank)) {
         width = row.cells.size();
-        agreed = widths[width];
+        agreed = count;
       }
     }
     if (records.broken()) broken_at = records.line();

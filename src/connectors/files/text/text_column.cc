@@ -167,6 +167,7 @@ bool TextColumn::Decide(const Evidence& evidence, Spellings seen, bool commas_se
   const bool looked_typed = std::ranges::any_of(
       evidence.by_holders, [&](const auto& entry) { return entry.first != text; });
   reason_ = looked_typed || !fresh_ ? evidence.Against((1U << choice_) - 1) : "";
+  if (plain != 0 && preferred != 0) reason_.clear();
   if (doubtful) {
     reason_ += "; if that is a number, add --csv decimal=,";
     choice_ = readings_.size() - 1;
