@@ -18,6 +18,7 @@ from bench import (
     kafka,
     later_syncs,
     mysql,
+    nexmark,
     postgres,
     postgres_loads,
     queries,
@@ -66,6 +67,7 @@ BENCHMARKS = [
     Benchmark("shards", "40M rows in eight shards, and a week-on-week query", shards.measure),
     Benchmark("view-refresh", "views, beside a rebuild and a MERGE", views.measure),
     Benchmark("view-growth", "the same refreshes at 40M rows", views.growth, by_default=False),
+    Benchmark("nexmark", "its 23 queries as views over Kafka", nexmark.measure),
     Benchmark("drift", "files, catalog and times over 1,000 small syncs", drift.measure),
     *(
         Benchmark(

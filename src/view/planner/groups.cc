@@ -50,7 +50,7 @@ class Totals {
     } else {
       throw Unprovable(function + "()");
     }
-    const std::string value = Grouping::Column(*column);
+    std::string value = Grouping::Column(*column);
     // The state keeps it as it is stored, since this cast is slow and few groups need it.
     if (sums && is_exact && !type.starts_with("DECIMAL")) return value + "::HUGEINT";
     if (!averages) return value;
