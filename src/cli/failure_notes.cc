@@ -15,10 +15,11 @@
 namespace tarn {
 namespace {
 
+std::string NotesFolder(const LakePaths& lake) { return ParentPath(lake.Catalog()) + "/failures"; }
+
 // It holds the time, a space and the error.
 std::string NotePath(const LakePaths& lake, const std::string& name) {
-  return fmt::format("{}/failures/{}", ParentPath(lake.Catalog()),
-                     WideHash(Lowercase(name)).ToHex());
+  return JoinPath(NotesFolder(lake), WideHash(Lowercase(name)).ToHex());
 }
 
 }  // namespace
@@ -28,7 +29,7 @@ void NoteFailure(const LakePaths& lake, const std::string& name, std::string_vie
   if (catalog && catalog->Health(name).failed_at) return;
   const std::string path = NotePath(lake, name);
   FileSystem files;
-  files.MakeFolders(ParentPath(path));
+  files.MakeFolders(NotesFolder(lake));
   files.RemoveFile(path + ".new");
   files.Write(path + ".new", 0, fmt::format("{} {}", Now(), error));
   files.Rename(path + ".new", path);
@@ -38,6 +39,12 @@ void NoteFailure(const LakePaths& lake, const std::string& name, std::string_vie
 
 void ForgetFailure(const LakePaths& lake, const std::string& name) try {
   FileSystem().RemoveFile(NotePath(lake, name));
+} catch (const Error&) {
+  return;
+}
+
+void ForgetFailures(const LakePaths& lake) try {
+  FileSystem().RemoveTree(NotesFolder(lake));
 } catch (const Error&) {
   return;
 }

@@ -13,6 +13,7 @@ namespace tarn {
 // These do nothing if the note cannot be written. The log has the failure too.
 void NoteFailure(const LakePaths& lake, const std::string& name, std::string_view error);
 void ForgetFailure(const LakePaths& lake, const std::string& name);
+void ForgetFailures(const LakePaths& lake);
 
 // Marks `health` as failed if a note is newer than its last sync.
 void AddNotedFailure(const LakePaths& lake, const std::string& name, TableHealth& health);

@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "base/interrupt.h"
+#include "base/thread_interrupt.h"
 
 namespace tarn {
 namespace {
@@ -55,7 +56,11 @@ Scheduler::Scheduler(const Resources& resources, FailureLog log)
       }) {}
 
 Scheduler::~Scheduler() {
-  for (std::jthread& follower : followers_) follower.request_stop();
+  PassOnInterrupt(timer_);
+  for (std::jthread& follower : followers_) {
+    follower.request_stop();
+    PassOnInterrupt(follower);
+  }
 }
 
 void Scheduler::SetJobs(std::vector<ScheduledJob> jobs, bool afresh) {

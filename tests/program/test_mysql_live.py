@@ -167,6 +167,18 @@ def test_an_interrupt_ends_a_wait_for_the_server(tarn, my, relay, options):
     assert tarn.published() == {}
 
 
+def test_serve_stops_during_such_a_wait(tarn, my, relay, serve):
+    stalled, ended = threading.Event(), threading.Event()
+    relay.after(1_000_000, lambda: (stalled.set(), ended.wait()))
+    (tarn.folder / "tarn.toml").write_text(f'[tables.t]\nsource = "{relay.reroute(my.address)}"')
+    server = serve("--every", "1h", "--threads", 1)
+    assert stalled.wait(60)
+    time.sleep(0.3)
+    server.stop()
+    ended.set()
+    assert tarn.published() == {}
+
+
 def test_a_limit_on_connections_is_obeyed(tarn, my, relay):
     for limit in (1, 3):
         user = my.new_user("SELECT, LOCK TABLES", options=f"WITH MAX_USER_CONNECTIONS {limit}")

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness.databases import SqliteDatabase
+from harness.kafka import Topic
 from harness.postgres import CdcDatabase, PostgresDatabase
 from harness.program import wait_until
 
@@ -209,3 +210,20 @@ def test_tables_that_share_a_slot_are_followed_side_by_side(tarn, serve):
     assert "error" not in server.log()
     tarn.run("verify")
     source.destroy()
+
+
+def test_a_stream_is_followed_through_a_reload(tarn, serve):
+    topic = Topic()
+    topic.send({"n": 1})
+    tarn.sync(topic.address, "--as", "events")
+    tarn.run("view", "create", "total", "SELECT sum(n) AS n FROM events", "--materialized")
+    server = serve()
+    for count in (2, 3):
+        topic.send({"n": count})
+        wait_for_rows(server, "events", count)
+        reload(server)
+    wait_until(lambda: server.query("FROM total") == [(6,)], "the view has caught up")
+    server.stop()
+    assert tarn.query("SELECT n FROM events ORDER BY n") == [(1,), (2,), (3,)]
+    assert "error" not in server.log()
+    topic.destroy()

@@ -85,10 +85,13 @@ void FollowTable(const JobContext& job) {
   const std::vector<std::string> tables = {job.name};
   std::stop_source stop;
   const std::stop_callback when_asked(job.run.stop, [&] { stop.request_stop(); });
-  const auto hear = [&](const SyncReport& report) { hearer.Hear(report); };
+  const auto hear = [&](const SyncReport& report) {
+    hearer.Hear(report);
+    // The run ends with this round, so that the scheduler spaces out the tries.
+    if (hearer.failed()) stop.request_stop();
+  };
   Follow(job.lake, RequestsOf(job), false, hear, stop.get_token(), [&] {
-    // A failure ends the run, so that the scheduler spaces out the tries.
-    if (hearer.failed()) return void(stop.request_stop());
+    if (hearer.failed()) return;
     job.run.caught_up();
     views.KeepUp(views.Reading(tables), /*last=*/false, hearer.ForViews());
   });

@@ -10,6 +10,7 @@
 #include "cli/engine/job.h"
 #include "cli/engine/serve/scheduled_jobs.h"
 #include "cli/engine/serve/serve_log.h"
+#include "cli/failure_notes.h"
 #include "cli/json.h"
 
 namespace tarn {
@@ -49,10 +50,16 @@ Schedule::Schedule(const Invocation& invocation, const Resources& resources)
       lags_(invocation.lake, resources),
       scheduler_(resources, LogFailure) {}
 
+// Nothing else would take a note back once its block is mended.
+Schedule::~Schedule() {
+  if (started_) ForgetFailures(invocation_->lake);
+}
+
 void Schedule::Replan() {
   try {
-    scheduler_.SetJobs(PlanJobs(invocation_), reloaded_);
-    reloaded_ = false;
+    std::vector<ScheduledJob> jobs = PlanJobs(invocation_);
+    if (!std::exchange(started_, true) || reloaded_) ForgetFailures(invocation_->lake);
+    scheduler_.SetJobs(std::move(jobs), std::exchange(reloaded_, false));
     plan_error_.clear();
   } catch (const Error& error) {
     if (std::exchange(plan_error_, error.what()) != error.what()) LogError(error);

@@ -17,6 +17,9 @@ class Schedule {
  public:
   // No job runs before the first Replan. All of them together keep to `resources`.
   Schedule(const Invocation& invocation, const Resources& resources);
+  Schedule(const Schedule&) = delete;
+  Schedule& operator=(const Schedule&) = delete;
+  ~Schedule();
 
   // Takes up the tables that other runs have added, and forgets those that they have dropped.
   void Replan();
@@ -32,6 +35,7 @@ class Schedule {
   std::shared_ptr<const Invocation> invocation_;
   std::optional<Error> config_error_;
   std::string plan_error_;
+  bool started_ = false;
   bool reloaded_ = false;
   SlotLags lags_;
   Scheduler scheduler_;

@@ -9,6 +9,8 @@
 #include "cli/engine/job.h"
 #include "cli/engine/serve/job_runs.h"
 #include "cli/failure_notes.h"
+#include "connectors/registry.h"
+#include "connectors/url.h"
 
 namespace tarn {
 namespace {
@@ -18,6 +20,12 @@ using Work = void (*)(const JobContext&);
 
 // Syncs refresh views. This is for one that they could not, or that was left behind by a stop.
 constexpr std::chrono::minutes kViewCheck{1};
+
+bool IsStreamOfServer(const SourceSpec& source) try {
+  return !SchemeOf(source.address).empty() && StreamTraitsOf(source.address);
+} catch (const Error&) {
+  return true;  // It names such a system, and its job tells what is wrong with the rest.
+}
 
 void Run(Invocation invocation, const ScheduledJob& job, Work work, const JobRun& run) {
   invocation.resources = run.resources;
@@ -71,12 +79,9 @@ class Planner {
  private:
   void AddTable(const std::string& name, const Block* block,
                 const std::vector<SourceSpec>& sources) {
-    const auto is_endless = [](const SourceSpec& source) {
-      return source.address.starts_with("kafka:");
-    };
     const Options own = block != nullptr ? block->options : Options();
     if (own.Has("follow") ? own.Flag("follow")
-                          : !own.Has("every") && std::ranges::any_of(sources, is_endless)) {
+                          : !own.Has("every") && std::ranges::any_of(sources, IsStreamOfServer)) {
       Add("table", name, std::nullopt, FollowTable);
     } else if (const auto every = Every(block)) {
       Add("table", name, every, SyncTableOnce);
