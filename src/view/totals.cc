@@ -39,7 +39,7 @@ std::string NextValue(const Grouping& grouping, size_t index) {
   if (total.kind == Kind::kMax) return fmt::format("greatest({}, added{})", old, index);
   if (total.kind == Kind::kFloatSum)
     return fmt::format("coalesce({0} + added{1}, {0}, added{1})", old, index);
-  const std::string sum =
+  std::string sum =
       fmt::format("coalesce({0}, 0) - coalesce(removed{1}, 0) + coalesce(added{1}, 0)", old, index);
   if (total.kind == Kind::kCount) return sum;
   return fmt::format("CASE WHEN {} > 0 THEN {} END", NextValue(grouping, total.count), sum);

@@ -82,7 +82,7 @@ std::string NextState(SqlSession& session, const ViewPlan& plan, const PlanRows&
                       bool removes) {
   const Grouping& grouping = plan.grouping;
   // Without keys there is one group, even of no rows.
-  const std::string groups =
+  std::string groups =
       fmt::format("SELECT {} FROM tarn_groups WHERE {}", EachColumn(grouping, "{0}"),
                   grouping.keys == 0 ? "true" : Grouping::Column(grouping.keys) + " > 0");
   if (!removes) return groups;

@@ -20,7 +20,8 @@ Node Essence(const Node& node) {
     Node value = Essence(child);
     if (node.is_array()) {
       essence.push_back(std::move(value));
-    } else if (key != "query_location" && !value.is_null() && value != "") {
+    } else if (key != "query_location" && !value.is_null() &&
+               !(value.is_string() && Text(node, key.c_str()).empty())) {
       essence[key] = std::move(value);
     }
   }
