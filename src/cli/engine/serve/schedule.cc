@@ -37,16 +37,16 @@ Json ToJson(const JobState& job) {
 }
 
 // The lags need the passwords of tarn.toml, though no job may have run.
-const Invocation& WithPasswords(const Invocation& invocation) {
+std::shared_ptr<const Invocation> Adopt(const Invocation& invocation) {
   KeepPasswords(invocation);
-  return invocation;
+  return std::make_shared<Invocation>(invocation);
 }
 
 }  // namespace
 
 Schedule::Schedule(const Invocation& invocation, const Resources& resources)
     : first_options_(invocation.config.options),
-      invocation_(std::make_shared<Invocation>(WithPasswords(invocation))),
+      invocation_(Adopt(invocation)),
       lags_(invocation.lake, resources),
       scheduler_(resources, LogFailure) {}
 
@@ -85,7 +85,7 @@ void Schedule::Reload() {
   }
   {
     const std::scoped_lock lock(mutex_);
-    invocation_ = std::make_shared<Invocation>(WithPasswords(next));
+    invocation_ = Adopt(next);
     config_error_.reset();
   }
   reloaded_ = true;
