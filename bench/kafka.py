@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import resource
 import shutil
 import statistics
 import subprocess
@@ -65,18 +64,18 @@ def backlog(setting: Setting) -> None:
         shutil.rmtree(lake.folder, ignore_errors=True)
         return run_writer(lake.command("sync", "--config", "clicks.toml"))
 
-    def with_duckdb() -> Run:
+    def with_duckdb(way: str) -> Run:
         database.unlink(missing_ok=True)
-        return run_writer(kafka.client("merge", topic, database, of="clicks"))
+        return run_writer(kafka.client("store", topic, database, way, of="clicks"))
 
     programs: dict[str, Callable[[], Run]] = {
         "floor: librdkafka": lambda: run_writer([drain, kafka.host, topic, str(PARTITIONS)]),
         "floor: confluent-kafka": lambda: run_writer(kafka.client("discard", topic, of="clicks")),
-        "confluent-kafka and DuckDB": with_duckdb,
+        "peer: MERGE": lambda: with_duckdb("merge"),
+        "peer: rewriting the counts": lambda: with_duckdb("rewrite"),
         "tarn": with_tarn,
     }
     runs: dict[str, list[Run]] = {name: [] for name in programs}
-    cpu: dict[str, list[float]] = {name: [] for name in programs}
     with running(setting.inputs / "kafka-clicks") as kafka:
         if kafka.count(topic) != count:
             kafka.create(topic, PARTITIONS)
@@ -87,15 +86,14 @@ def backlog(setting: Setting) -> None:
         )
         programs["floor: librdkafka"]()  # The broker warms up.
         for name in list(programs) * setting.runs:
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
             runs[name].append(programs[name]())
-            cpu[name].append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
     expected = run(DUCKDB.command(f"ATTACH {quote(database)} AS peer; USE peer; {DIGEST}")).output
     if digest_of(lake) != expected or f"\n{count}," not in expected:
         raise BenchError("tarn and its peer have different rows")
 
     results = {name: typical(each) for name, each in runs.items()}
-    floor, _, peer, ours = (result.seconds for result in results.values())
+    floor, _, *peers, ours = (result.seconds for result in results.values())
+    peer = min(peers)
     print_table(
         f"A backlog of {count:,} clicks into raw_events and user_clicks",
         ["Program", "Time", "Events a second", "Its own CPU time", "Peak memory"],
@@ -104,14 +102,14 @@ def backlog(setting: Setting) -> None:
                 name,
                 duration(result.seconds),
                 f"{count / result.seconds:,.0f}",
-                duration(statistics.median(cpu[name])),
+                duration(result.processor_seconds),
                 size(result.memory),
             ]
             for name, result in reversed(results.items())
         ],
     )
     goals = [
-        goal(f"{ratio(peer / ours)} the peer's speed, of 2x", peer >= 2 * ours),
+        goal(f"{ratio(peer / ours)} the faster peer's speed, of 2x", peer >= 2 * ours),
         goal("1M events a second", count / ours >= 1e6),
         goal(f"{ratio(ours / floor)} the floor's time, of 1.3x", ours <= 1.3 * floor),
     ]

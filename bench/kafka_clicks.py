@@ -2,9 +2,9 @@
 
 import importlib
 import itertools
-import os
 import random
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -16,24 +16,37 @@ USERS = 100_000
 TYPES = ("CLICK", "VIEW", "CLICK", "PURCHASE", "CLICK")
 PEER_BATCH = 500_000
 PEER_TABLES = """
-    CREATE TABLE raw_events (user_id BIGINT, user_name TEXT, event_type TEXT, timestamp TIMESTAMPTZ);
-    CREATE TABLE user_clicks (user_id BIGINT, user_name TEXT, clicks BIGINT, last_click TIMESTAMPTZ);
+    CREATE TABLE raw_events (user_id BIGINT, user_name TEXT, event_type TEXT, timestamp TIMESTAMP);
+    CREATE TABLE user_clicks (user_id BIGINT, user_name TEXT, clicks BIGINT, last_click TIMESTAMP);
     CREATE TABLE offsets (partition INTEGER PRIMARY KEY, next BIGINT);
 """
 PEER_BATCH_SQL = """
     CREATE OR REPLACE TEMP TABLE batch AS FROM read_ndjson('{path}', columns = {{
-        user_id: 'BIGINT', user_name: 'TEXT', event_type: 'TEXT', timestamp: 'TIMESTAMPTZ'}});
+        user_id: 'BIGINT', user_name: 'TEXT', event_type: 'TEXT', timestamp: 'TIMESTAMP'}});
     BEGIN;
     INSERT INTO raw_events FROM batch;
-    MERGE INTO user_clicks USING (
-        SELECT user_id, user_name, count(*) AS clicks, max(timestamp) AS last_click
-        FROM batch WHERE event_type = 'CLICK' GROUP BY ALL) AS new USING (user_id, user_name)
-    WHEN MATCHED THEN UPDATE SET clicks = user_clicks.clicks + new.clicks,
-        last_click = greatest(user_clicks.last_click, new.last_click)
-    WHEN NOT MATCHED THEN INSERT;
+    {count};
     INSERT OR REPLACE INTO offsets VALUES {offsets};
     COMMIT;
 """
+PEER_COUNTS = {
+    "merge": """
+        MERGE INTO user_clicks USING (
+            SELECT user_id, user_name, count(*) AS clicks, max(timestamp) AS last_click
+            FROM batch WHERE event_type = 'CLICK' GROUP BY ALL) AS new USING (user_id, user_name)
+        WHEN MATCHED THEN UPDATE SET clicks = user_clicks.clicks + new.clicks,
+            last_click = greatest(user_clicks.last_click, new.last_click)
+        WHEN NOT MATCHED THEN INSERT
+    """,
+    # Updating most rows in place costs DuckDB far more than writing all anew.
+    "rewrite": """
+        CREATE OR REPLACE TABLE user_clicks AS
+        SELECT user_id, user_name, sum(clicks)::BIGINT AS clicks, max(last_click) AS last_click
+        FROM (FROM user_clicks UNION ALL
+            SELECT user_id, user_name, 1, timestamp FROM batch WHERE event_type = 'CLICK')
+        GROUP BY ALL
+    """,
+}
 
 
 def clicks(start: float, rate: int, count: int) -> Iterator[tuple[float, list[bytes]]]:
@@ -83,19 +96,19 @@ def discard(host: str, topic: str) -> None:
     print(sum(map(len, take(*assigned(host, topic)))))
 
 
-def merge(host: str, topic: str, database: str) -> None:
+def store(host: str, topic: str, database: str, way: str) -> None:
     """What a careful user writes today: rows, counts and offsets in one transaction a batch."""
     consumer, count = assigned(host, topic)
     with importlib.import_module("duckdb").connect(database) as connection:
         connection.execute(PEER_TABLES)
         for first in range(0, count, PEER_BATCH):
-            with open(os.memfd_create("batch"), "wb", buffering=0) as lines:
+            with tempfile.NamedTemporaryFile(buffering=0, dir="/dev/shm") as lines:
                 for messages in take(consumer, min(count - first, PEER_BATCH)):
                     lines.write(b"\n".join([message.value() for message in messages]) + b"\n")
                 places = consumer.position(consumer.assignment())
                 offsets = ", ".join(f"({place.partition}, {place.offset})" for place in places)
-                path = f"/proc/self/fd/{lines.fileno()}"
-                connection.execute(PEER_BATCH_SQL.format(path=path, offsets=offsets))
+                parts = {"path": lines.name, "count": PEER_COUNTS[way], "offsets": offsets}
+                connection.execute(PEER_BATCH_SQL.format(**parts))
 
 
 if __name__ == "__main__":

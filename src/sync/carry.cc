@@ -1,13 +1,39 @@
 #include "sync/carry.h"
 
+#include <arrow/array/array_binary.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
 #include "base/parallel.h"
+#include "connectors/values/json.h"
+#include "lake/convert.h"
 #include "lake/data_file_reader.h"
 #include "lake/table_writer.h"
 
 namespace tarn {
+namespace {
+
+// Text and JSON are one type to Arrow, and DuckDB reads no JSON column that holds anything else.
+void CheckNewJson(const arrow::RecordBatch& rows, const TableLayout& from, const TableLayout& to) {
+  for (int index = 0; const Column& column : to.columns) {
+    const std::shared_ptr<arrow::Array> values = rows.column(index++);
+    const std::optional<size_t> old = from.Find(column.name);
+    if (column.type.id != TypeId::kJson || !old || from.columns[*old].type == column.type) continue;
+    const auto& texts = static_cast<const arrow::StringArray&>(*values);
+    for (int64_t row = 0; row < texts.length(); ++row) {
+      if (texts.IsNull(row) || IsJson(texts.GetView(row))) continue;
+      throw Error(ErrorKind::kData, fmt::format("column '{}' holds {}, which is not JSON",
+                                                column.name, DescribeValue(texts, row)))
+          .WithHint(fmt::format("keep it text, with --type {}=VARCHAR", column.name));
+    }
+  }
+}
+
+}  // namespace
 
 Rows ReadSurvivors(const Stage& stage, const TableLayout& layout, const Piece& piece) {
   Survivors survivors = ApplyEdits(stage, piece);
@@ -30,7 +56,10 @@ std::vector<DataFile> CarryRows(Stage& stage, const TableLayout& from,
   return WriteFiles(stage, format, folders, files[0].file.shard, pieces.size(),
                     [&](size_t i, int, const RowSink& sink) {
                       Rows rows = ReadSurvivors(stage, from, pieces[i]);
-                      if (!rows.positions.empty()) sink(shaper.Shape(std::move(rows)));
+                      if (rows.positions.empty()) return;
+                      rows = shaper.Shape(std::move(rows));
+                      CheckNewJson(*rows.values, from, format.layout());
+                      sink(std::move(rows));
                     });
 }
 

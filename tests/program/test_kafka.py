@@ -243,6 +243,7 @@ def test_messages_past_a_limit_are_bad_rows(tarn):
     for phrase, (reason,) in zip(past, reasons, strict=True):
         assert phrase in reason
     assert column(tarn, "_offset") == [6, 7]
+    assert column(tarn, "deep" + "[1]" * 11)[0] == json.loads("[" * 20 + "1" + "]" * 20)
     assert "f0" not in read_with_duckdb(tarn.lake / "t").column_names
 
 

@@ -147,7 +147,7 @@ bool JsonDecoder::AddValue(Slot& slot, const JsonValue& value) {
     return true;
   }
   if (slot.field->chosen) return AddChosen(slot, value);
-  if (kind == kText) return !value.IsNested() && AddText(slot, value);
+  if (kind == kText) return !value.IsNested() && value.kind != kMixed && AddText(slot, value);
   if (value.kind == kEmpty && kind != kEmpty && kind != kMixed && kind != kNull) {
     array.AddNull();
     outcomes_.emplace_back(slot.field, Outcome::kEmptyAsNull);
@@ -191,7 +191,8 @@ bool JsonDecoder::AddElements(Slot& slot, const JsonValue& value) {
   slot.array->StartList();
   Slot& element = slot.children[0];
   for (const JsonValue* child = value.first_child(); child != value.next(); child = child->next()) {
-    if ((cells_ += element.fields) > kMostCells) {
+    cells_ += element.fields;
+    if (cells_ > kMostCells) {
       fault_ = {.column = slot.field->path,
                 .reason = fmt::format("its arrays take more than {}, counting missing fields",
                                       FormatCount(kMostCells, "value")),

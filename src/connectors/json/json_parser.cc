@@ -15,6 +15,9 @@ namespace {
 namespace ondemand = simdjson::ondemand;
 using simdjson::error_code;
 
+// What lies deeper stays JSON. DuckDB takes twice as long over a file for each level of lists.
+constexpr int kMostTypedDepth = 12;
+
 static_assert(kPadding >= simdjson::SIMDJSON_PADDING);
 
 // simdjson's tokens run up to the next one.
@@ -131,6 +134,10 @@ class JsonParser::Walker {
     SIMDJSON_TRY(document_.current_location().get(end));
     JsonValue& value = values_[index];
     value.kind = *start == '{' ? JsonKind::kObject : JsonKind::kArray;
+    if (depth > kMostTypedDepth) {
+      value.kind = JsonKind::kMixed;
+      values_.resize(index + 1);
+    }
     value.span = values_.size() - index;
     value.text = value.raw = WithoutFinalSpace({start, end});
     return simdjson::SUCCESS;

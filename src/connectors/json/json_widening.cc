@@ -15,7 +15,7 @@ using enum JsonKind;
 using Use = JsonField::Use;
 
 bool IsTime(JsonKind kind) { return kind == kDate || kind == kTimestamp || kind == kInstant; }
-bool IsNested(JsonKind kind) { return kind == kObject || kind == kArray; }
+bool IsNested(JsonKind kind) { return kind == kObject || kind == kArray || kind == kMixed; }
 bool IsNumber(JsonKind kind) {
   return kind == kInteger || kind == kLong || kind == kHuge || kind == kReal || kind == kDigits;
 }
