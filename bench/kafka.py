@@ -132,9 +132,10 @@ def following(
             started(clicks(kafka, topic, start, rate, rate * seconds)) as producer,
         ):
             yield follower, start
-            producer.wait()
             follower.terminate()
             follower.communicate()
+            producer.wait()
+        run(lake.command("sync"))
         run(lake.command("verify"))
         if f"\n{rate * (seconds + 1)}," not in digest_of(lake):
             raise BenchError("the lake lacks events")
