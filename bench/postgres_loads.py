@@ -142,7 +142,7 @@ def upsert(setting: Setting) -> None:
             "WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT"
         )
         race_loads(
-            f"An upsert of {changes.rows:,} rows, half of them new, into {source.rows:,} in PostgreSQL",
+            f"An upsert of {changes.rows:,} rows, half new, into {source.rows:,} in PostgreSQL",
             setting,
             {"tarn": tarn_load(query, server.url, "upsert"), "DuckDB": attached(server, merge)},
             reset=reset,

@@ -156,7 +156,8 @@ def test_decimals_of_every_scale_and_length(tarn, pg):
 
 def test_a_synced_table_goes_back_as_it_was(tarn, pg):
     pg.execute("""
-        CREATE TABLE t AS SELECT 1.5::numeric AS n, '1 mon'::interval AS i, ARRAY['1 day'::interval] AS a,
+        CREATE TABLE t AS SELECT 1.5::numeric AS n, '1 mon'::interval AS i,
+            ARRAY['1 day'::interval] AS a,
             '{"a": 1}'::jsonb AS j, '[1,5)'::int4range AS r, 12.34::money AS m, ARRAY[1, NULL] AS l;
         CREATE TABLE back (LIKE t)""")
     tarn.sync(pg.address, "--table", "t")
