@@ -198,10 +198,11 @@ def test_numbering_goes_on_after_the_loaded_ids(load, target, mode):
 
 @every()
 def test_dependents_survive_and_nothing_cascades(load, target, filled):
+    key = f"CONSTRAINT child_of_t FOREIGN KEY (id) REFERENCES t (id) {target.cascade}"
     target.execute(f"""
         CREATE INDEX by_v ON t (v)
         CREATE VIEW seen AS SELECT id, v FROM t
-        CREATE TABLE child (id INT, CONSTRAINT child_of_t FOREIGN KEY (id) REFERENCES t (id) {target.cascade})
+        CREATE TABLE child (id INT, {key})
         INSERT INTO child VALUES (2)
     """)
     load("FROM (VALUES (2, 'new'), (3, 'new')) t(id, v)", "--mode", "truncate")
