@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "cli/command_table.h"
+#include "cli/fasttransfer.h"
 #include "cli/help.h"
 
 namespace tarn {
@@ -236,8 +237,11 @@ CommandLine ParseCommandLine(std::span<const std::string> words) {
     if (line.command == "help") return {.command = "help", .arguments = {"query"}};
     return {.command = std::string(kDuckDbStyle), .arguments = rest, .options = line.options};
   }
-  common.insert(common.end(), rest.begin() + 1, rest.end());
-  return Parser(FindCommand(rest[0])).Parse(common);
+  const CommandSpec& command = FindCommand(rest[0]);
+  rest.erase(rest.begin());
+  if (command.name == "load") rest = TranslateFastTransfer(rest).value_or(rest);
+  common.insert(common.end(), rest.begin(), rest.end());
+  return Parser(command).Parse(common);
 }
 
 }  // namespace tarn

@@ -18,74 +18,89 @@ namespace tarn {
 template <typename Encoded>
 class BatchQueue {
  public:
-  explicit BatchQueue(int producers) : producers_(producers), room_(4 * producers) {}
+  // A producer puts batches between these two calls.
+  void Enter() {
+    Change([&] { ++producers_; });
+  }
+  void Leave() {
+    Change([&] { --producers_; });
+  }
+  void Stop() {
+    Change([&] { stopped_ = true; });
+  }
+
+  void Put(const LoadBatch& batch, Encoded encoded) {
+    Change(
+        [&] { waiting_.try_emplace(batch.first_row, batch.rows->num_rows(), std::move(encoded)); });
+  }
 
   // Returns false once Stop was called.
-  bool Put(int64_t first_row, int64_t count, Encoded encoded) {
+  bool WaitForRoom() {
     std::unique_lock lock(mutex_);
-    changed_.wait(
-        lock, [&] { return stopped_ || first_row == next_row_ || std::ssize(waiting_) < room_; });
-    waiting_.try_emplace(first_row, count, std::move(encoded));
-    changed_.notify_all();
+    changed_.wait(lock, [&] { return stopped_ || waiting_.size() < kRoom; });
     return !stopped_;
   }
 
-  // A producer has nothing more to put.
-  void Leave() {
-    const std::scoped_lock lock(mutex_);
-    --producers_;
-    changed_.notify_all();
-  }
-
-  void Stop() {
-    const std::scoped_lock lock(mutex_);
-    stopped_ = true;
-    changed_.notify_all();
-  }
-
-  // Nullopt at the end, and once Stop was called.
+  // Nullopt once no producer is left to put the next batch, or Stop was called.
   std::optional<Encoded> Take() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return stopped_ || producers_ == 0 || waiting_.contains(next_row_); });
-    if (stopped_ || waiting_.empty()) return std::nullopt;
-    auto node = waiting_.extract(waiting_.begin());
+    changed_.wait(lock,
+                  [&] { return stopped_ || producers_ == 0 || waiting_.contains(next_row_); });
+    auto node = waiting_.extract(next_row_);
+    if (stopped_ || !node) return std::nullopt;
     next_row_ += node.mapped().first;
     changed_.notify_all();
     return std::move(node.mapped().second);
   }
 
+  bool stopped() {
+    const std::scoped_lock lock(mutex_);
+    return stopped_;
+  }
+
  private:
+  static constexpr size_t kRoom = 4;
+
+  template <typename Action>
+  void Change(const Action& action) {
+    const std::scoped_lock lock(mutex_);
+    action();
+    changed_.notify_all();
+  }
+
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<int64_t, std::pair<int64_t, Encoded>> waiting_;
   int64_t next_row_ = 1;
-  int producers_;
-  int room_;
+  int producers_ = 0;
   bool stopped_ = false;
 };
 
-// For a target with one writer: other threads call `encode(batch)`, and one thread passes the
-// results to `write` in the query's order. Returns only if every row was written.
+// For a target with one writer: threads call `encode(batch)`, and one of them passes the results
+// to `write` in the query's order. Returns only if every row was written.
 template <typename Encode, typename Write>
 void WriteInOrder(RowFeed& rows, int threads, const Encode& encode, const Write& write) {
+  BatchQueue<std::decay_t<decltype(encode(LoadBatch()))>> queue;
+  const auto produce = [&] {
+    const std::optional<LoadBatch> batch = rows.Next();
+    if (batch) queue.Put(*batch, encode(*batch));
+    return batch.has_value();
+  };
   // More would only wait for the writer.
-  constexpr int kMostEncoders = 3;
-  const int encoders = std::min(threads - 1, kMostEncoders);
-  if (encoders == 0) {
-    while (const std::optional<LoadBatch> batch = rows.Next()) write(encode(*batch));
-    return;
-  }
-  BatchQueue<decltype(encode(LoadBatch()))> queue(encoders);
-  rows.Share(encoders + 1, [&](int worker) {
+  constexpr int kMostThreads = 4;
+  rows.Share(std::min(threads, kMostThreads), [&](int worker) {
     try {
-      if (worker == 0) {
+      if (worker > 0) {
+        queue.Enter();
+        while (queue.WaitForRoom() && produce()) {
+        }
+        return queue.Leave();
+      }
+      // The writer feeds itself while no other thread does.
+      for (bool more = true; more && !queue.stopped();) {
+        more = produce();
         while (auto encoded = queue.Take()) write(*encoded);
-        return;
       }
-      while (const std::optional<LoadBatch> batch = rows.Next()) {
-        if (!queue.Put(batch->first_row, batch->rows->num_rows(), encode(*batch))) break;
-      }
-      queue.Leave();
     } catch (...) {
       queue.Stop();
       throw;

@@ -9,7 +9,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "connectors/mssql/mssql_target.h"
+#include "connectors/mysql/load/mysql_target.h"
 #include "connectors/postgres/postgres_target.h"
+#include "connectors/sqlite/load/sqlite_target.h"
 #include "connectors/url.h"
 
 namespace tarn {
@@ -29,10 +32,13 @@ struct FileKind {
 // NOLINTBEGIN(modernize-use-designated-initializers): rows of tables.
 const std::vector<ServerKind> kServers = {
     {{"postgresql", "postgres"}, postgres::OpenTarget},
+    {{"mysql", "mariadb"}, mysql::OpenTarget},
+    {{"mssql", "sqlserver"}, mssql::OpenTarget},
 };
 
 const std::vector<FileKind> kFiles = {
-
+    {{".sqlite", ".sqlite3"}, sqlite::OpenTarget},
+    {{".db"}, sqlite::OpenTarget},
 };
 // NOLINTEND(modernize-use-designated-initializers)
 

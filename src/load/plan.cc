@@ -96,6 +96,16 @@ std::vector<size_t> FindKey(const Names& key, const Names& names) {
   return indexes;
 }
 
+// Whether replacing `existing` would change only its rows, so that its indexes and grants can stay.
+bool HasDefinition(const TargetTable& existing, const TargetTable& wanted) {
+  const auto is_same = [](const TargetColumn& there, const TargetColumn& asked) {
+    return there.name == asked.name && !there.computed &&
+           there.declared == asked.declared.substr(0, asked.declared.find(" COLLATE "));
+  };
+  return std::ranges::equal(existing.columns, wanted.columns, is_same) &&
+         (wanted.primary_key.empty() || wanted.primary_key == existing.primary_key);
+}
+
 void DefineTable(const LoadRequest& request, const std::vector<QueryColumn>& columns,
                  LoadTarget& target, LoadPlan& plan) {
   const Names names = NamesOf(columns);
@@ -205,6 +215,11 @@ LoadPlan PlanLoad(const LoadRequest& request, const TableName& name,
                    .mode = existing ? request.mode : LoadMode::kAppend};
   if (plan.missing || plan.mode == LoadMode::kReplace) {
     DefineTable(request, columns, target, plan);
+    if (existing && HasDefinition(*existing, plan.table)) {
+      plan.mode = LoadMode::kTruncate;
+      plan.table = *existing;
+      for (LoadedColumn& column : plan.columns) column.target = existing->columns[column.field];
+    }
   } else {
     plan.table = *existing;
     if (request.match == ColumnMatch::kPosition) {

@@ -70,6 +70,15 @@ def test_each_mode(load, target, filled):
 
 
 @every()
+def test_a_replace_with_the_same_columns_keeps_the_indexes(load, target):
+    load("SELECT 1 AS id, 1 AS v")
+    target.execute("CREATE INDEX by_v ON t (v)")
+    load("SELECT 2 AS id, 2 AS v", "--mode", "replace")
+    assert target.rows("SELECT * FROM t") == [(2, 2)]
+    assert target.has_index("by_v")
+
+
+@every()
 @pytest.mark.parametrize("streams", [1, 3])
 def test_every_row_arrives_once(load, target, streams):
     sql = "SELECT i AS id, CASE WHEN i % 7 > 0 THEN 'v' || i END AS v FROM range(50_000) t(i)"

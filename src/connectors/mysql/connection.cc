@@ -93,11 +93,15 @@ class Connection::Statement {
       : connection_(connection), handle_(mysql_stmt_init(connection.Handle()), mysql_stmt_close) {
     if (!handle_) throw std::bad_alloc();
     Check(mysql_stmt_prepare(handle_.get(), sql.data(), sql.size()));
-    if (mysql_stmt_param_count(handle_.get()) != 0) {
-      throw Error(ErrorKind::kUsage, "the query has a parameter, which nothing would fill")
-          .WithHint("write the value into the query");
-    }
   }
+
+  Statement& WithoutParameters() {
+    if (mysql_stmt_param_count(handle_.get()) == 0) return *this;
+    throw Error(ErrorKind::kUsage, "the query has a parameter, which nothing would fill")
+        .WithHint("write the value into the query");
+  }
+
+  uint32_t id() const { return handle_->stmt_id; }
 
   void Execute() { Check(mysql_stmt_execute(handle_.get())); }
 
@@ -201,7 +205,7 @@ std::vector<Connection::TextRow> Connection::Query(const std::string& sql) {
 }
 
 std::vector<Field> Connection::Describe(const std::string& select) {
-  return Statement(*this, select).Fields();
+  return Statement(*this, select).WithoutParameters().Fields();
 }
 
 // mysql_stmt_fetch would copy and convert each value, so the packets are taken as they come.
@@ -209,7 +213,7 @@ void Connection::Stream(const std::string& select,
                         const std::function<void(std::vector<Field>)>& begin,
                         const std::function<void(std::string_view)>& take_row) {
   Statement statement(*this, select);
-  statement.Execute();
+  statement.WithoutParameters().Execute();
   MYSQL* const handle = Handle();
   try {
     begin(statement.Fields());
@@ -229,6 +233,20 @@ void Connection::Stream(const std::string& select,
   }
   statement.EndRows();
   Fail();
+}
+
+uint32_t Connection::Prepare(const std::string& sql) {
+  return prepared_.emplace_back(std::make_shared<Statement>(*this, sql))->id();
+}
+
+// mysql_stmt_execute would have each value bound, and encode them on the connection's thread.
+void Connection::ExecutePrepared(std::string_view packet) {
+  MYSQL* const handle = Handle();
+  if (handle->methods->db_command(handle, COM_STMT_EXECUTE, packet.data(), packet.size(),
+                                  /*skip_check=*/1, nullptr) != 0 ||
+      mysql_read_query_result(handle) != 0)
+    Fail();
+  warnings_ = mysql_warning_count(handle);
 }
 
 std::string Connection::Quote(std::string_view text) const {

@@ -65,6 +65,11 @@ class Connection {
   void Stream(const std::string& select, const std::function<void(std::vector<Field>)>& begin,
               const std::function<void(std::string_view)>& take_row);
 
+  // Prepares a statement that gives no rows, for as long as the connection lasts.
+  uint32_t Prepare(const std::string& sql);
+  // Runs one. `packet` is the body of a COM_STMT_EXECUTE.
+  void ExecutePrepared(std::string_view packet);
+
   // How many the last statement raised.
   unsigned warnings() const { return warnings_; }
   bool usable() const { return handle_ != nullptr; }
@@ -85,6 +90,7 @@ class Connection {
   void Abandon();
 
   const Settings& settings_;
+  std::vector<std::shared_ptr<Statement>> prepared_;
   std::unique_ptr<st_mysql, Closer> handle_;
   unsigned warnings_ = 0;
   bool is_mariadb_ = false;

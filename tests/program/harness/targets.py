@@ -1,11 +1,17 @@
 """Databases that `tarn load` writes. A system joins the conformance suite by a class in TARGETS."""
 
 import contextlib
+import os
 import re
 import threading
 from pathlib import Path
 from typing import ClassVar
 
+import duckdb
+
+from harness import mssql
+from harness.databases import SqliteDatabase
+from harness.mysql import MariadbDatabase, MysqlDatabase
 from harness.postgres import PostgresDatabase
 from harness.program import PATIENCE_SECONDS, wait_until
 from harness.relay import Relay
@@ -113,6 +119,110 @@ class PostgresTarget(Target):
         return bool(self.rows(f"SELECT 1 FROM pg_indexes WHERE indexname = '{name}'"))
 
 
+class MysqlTarget(Target):
+    words: ClassVar = Target.words | {
+        "seconds": "DATETIME",
+        "serial": "INT AUTO_INCREMENT PRIMARY KEY",
+    }
+    holds_nan = False
+    name_length = 64
+    database_class = MysqlDatabase
+
+    def __init__(self, folder):
+        super().__init__(self.database_class(folder, "target"))
+
+    def tables(self):
+        return sorted(name for name, kind in self.rows("SHOW FULL TABLES") if kind != "VIEW")
+
+    def has_index(self, name):
+        return bool(self.rows(f"SHOW INDEX FROM t WHERE key_name = '{name}'"))
+
+
+class MariadbTarget(MysqlTarget):
+    database_class = MariadbDatabase
+
+
+class MssqlTarget(Target):
+    words: ClassVar = {
+        "text": "NVARCHAR(MAX)",
+        "seconds": "DATETIME2(0)",
+        "serial": "INT IDENTITY PRIMARY KEY",
+    }
+    holds_nan = False
+    name_length = 128
+
+    def __init__(self, folder):
+        super().__init__(mssql.MssqlDatabase())
+
+    def tables(self):
+        return sorted(name for (name,) in self.rows("SELECT name FROM sys.tables"))
+
+    def has_index(self, name):
+        return bool(self.rows(f"SELECT 1 AS found FROM sys.indexes WHERE name = '{name}'"))
+
+
+class FileTarget(Target):
+    bounds_types = False
+    is_server = False
+
+    def staged(self):
+        return [path.name for path in self.database.path.parent.glob(".*.tarn-load")]
+
+
+class SqliteTarget(FileTarget):
+    words: ClassVar = Target.words | {"serial": "INTEGER PRIMARY KEY"}
+    holds_nan = False
+
+    def __init__(self, folder):
+        super().__init__(SqliteDatabase(folder, "target"))
+
+    def tables(self):
+        assert self.rows("PRAGMA integrity_check") == [("ok",)]
+        found = self.rows("SELECT name FROM sqlite_schema WHERE type = 'table'")
+        return sorted(self.staged() + [name for (name,) in found])
+
+    def has_index(self, name):
+        return bool(self.rows(f"SELECT 1 FROM pragma_index_info('{name}')"))
+
+
+class DuckdbDatabase:
+    """It is open only for a moment, since a writer keeps a load out."""
+
+    def __init__(self, path):
+        self.path, self.address = path, str(path)
+
+    def execute(self, script):
+        with duckdb.connect(self.path) as connection:
+            connection.execute(script)
+
+    def select(self, sql):
+        with duckdb.connect(self.path, read_only=True) as connection:
+            result = connection.execute(sql)
+            return [column[0] for column in result.description], result.fetchall()
+
+    def destroy(self):
+        self.path.unlink()
+
+
+class DuckdbTarget(FileTarget):
+    words: ClassVar = Target.words | {"serial": "INT PRIMARY KEY DEFAULT nextval('ids')"}
+    cascade = ""
+
+    def __init__(self, folder):
+        super().__init__(DuckdbDatabase(folder / "target.duckdb"))
+        self.execute("CREATE SEQUENCE ids")
+
+    def tables(self):
+        found = self.rows("SELECT table_name FROM duckdb_tables()")
+        return sorted(self.staged() + [name for (name,) in found])
+
+    def has_index(self, name):
+        return bool(self.rows(f"FROM duckdb_indexes() WHERE index_name = '{name}'"))
+
+
 TARGETS = {
     "postgresql": PostgresTarget,
-}
+    "mysql": MysqlTarget,
+    "mariadb": MariadbTarget,
+    "sqlite": SqliteTarget,
+} | ({"mssql": MssqlTarget} if os.environ.get(mssql.VARIABLE) else {})

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/mysql/connection.h"
+#include "connectors/target.h"
+
+// What a server says of a table that is to be loaded. Every TableName here has its schema.
+namespace tarn::mysql {
+
+std::string QuoteTable(const TableName& table);
+
+std::optional<TargetTable> DescribeTable(Connection& connection, const TableName& name);
+
+struct ForeignKey {
+  std::string name;
+  TableName child;
+  TableName parent;
+  std::vector<std::pair<std::string, std::string>> columns;  // The child's, and the parent's.
+
+  // A locking SELECT that finds a child row without a parent.
+  std::string OrphanSql() const;
+};
+
+// What decides how a table can be loaded, as far as this user may see it.
+struct TableTies {
+  std::string engine;
+  bool transactional = true;
+  std::vector<ForeignKey> own_keys;
+  std::vector<ForeignKey> child_keys;  // A key to the table itself is in both.
+  std::vector<std::string> triggers;
+
+  std::string definition;  // As SHOW CREATE TABLE has it.
+  std::string auto_increment_column;
+  // Whether this user can make a twin that differs in nothing, and swap it in.
+  bool can_be_twinned = false;
+
+  static TableTies Of(Connection& connection, const TableName& table);
+};
+
+// What dropping the table would break, as HasDependents takes it.
+std::vector<std::string> DependentsOf(Connection& connection, const TableName& table,
+                                      const TableTies& ties);
+
+}  // namespace tarn::mysql
