@@ -34,7 +34,7 @@ void CheckAsTold(const std::string& told, const std::string& now) {
   Rejection rejection(state::kNotSupported, "cached plan must not change result type",
                       "prepare the statement again");
   rejection.routine = "RevalidateCachedQuery";
-  throw rejection;
+  throw Rejection(std::move(rejection));
 }
 
 }  // namespace
