@@ -84,6 +84,7 @@ def test_information_schema_follows_the_lake(tarn, served):
         named = "WITH a AS (FROM pg_attribute) SELECT count(*) FROM a WHERE attrelid = %s::regclass"
         cursor = pg.execute(named, ['"public"."orders"'])
         assert (cursor.description[0].name, cursor.fetchone()) == ("count", (4,))
+        assert pg.execute("SELECT DISTINCT(relkind) FROM pg_class").description[0].name == "relkind"
         tarn.run("drop", "totals")
         assert len(pg.execute(tables).fetchall()) == 3
 

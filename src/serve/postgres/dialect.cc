@@ -182,7 +182,7 @@ class Translator {
     }
     // A keyword such as IN has a space after it, or else is no whole item of a select list.
     if (!Is(next_, "(") || !Space().empty()) return sql;
-    title = name;
+    if (name != "distinct" && name != "not" && name != "cast") title = name;
     sql += Group();
     return opens_from && (name == "generate_series" || name == "unnest") ? sql + AliasOfSeries()
                                                                          : sql;
