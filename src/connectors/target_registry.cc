@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "connectors/duckdb/duckdb_target.h"
 #include "connectors/mssql/mssql_target.h"
 #include "connectors/mysql/load/mysql_target.h"
 #include "connectors/postgres/postgres_target.h"
@@ -29,6 +30,11 @@ struct FileKind {
   std::unique_ptr<LoadTarget> (*open)(const std::string& path, const Resources& resources);
 };
 
+// Both systems' users name their files so.
+std::unique_ptr<LoadTarget> OpenEither(const std::string& path, const Resources& resources) {
+  return (duckdb::IsDatabase(path) ? duckdb::OpenTarget : sqlite::OpenTarget)(path, resources);
+}
+
 // NOLINTBEGIN(modernize-use-designated-initializers): rows of tables.
 const std::vector<ServerKind> kServers = {
     {{"postgresql", "postgres"}, postgres::OpenTarget},
@@ -38,7 +44,8 @@ const std::vector<ServerKind> kServers = {
 
 const std::vector<FileKind> kFiles = {
     {{".sqlite", ".sqlite3"}, sqlite::OpenTarget},
-    {{".db"}, sqlite::OpenTarget},
+    {{".duckdb", ".ddb"}, duckdb::OpenTarget},
+    {{".db"}, OpenEither},
 };
 // NOLINTEND(modernize-use-designated-initializers)
 

@@ -68,6 +68,36 @@ void CorrectNestedBooleans(const ArrowSchema& parent) {
   }
 }
 
+// DuckDB 1.5 releases a batch that it ingests once its first column is converted, and then reads
+// the others. This stream only lends it the batches of another.
+struct LendingStream {
+  static LendingStream& Of(ArrowArrayStream* self) {
+    return *static_cast<LendingStream*>(self->private_data);
+  }
+
+  static int Next(ArrowArrayStream* self, ArrowArray* out) noexcept {
+    ArrowArrayStream* const source = Of(self).source;
+    ArrowOwner<ArrowArray>& batch = Of(self).lent.emplace_back();
+    const int status = source->get_next(source, batch.get());
+    *out = *batch;
+    if (batch) out->release = [](ArrowArray* array) { array->release = nullptr; };
+    return status;
+  }
+
+  ArrowArrayStream* source;
+  std::vector<ArrowOwner<ArrowArray>> lent;
+  ArrowArrayStream stream = {
+      .get_schema =
+          [](ArrowArrayStream* self, ArrowSchema* out) {
+            return Of(self).source->get_schema(Of(self).source, out);
+          },
+      .get_next = Next,
+      .get_last_error =
+          [](ArrowArrayStream* self) { return Of(self).source->get_last_error(Of(self).source); },
+      .release = [](ArrowArrayStream* self) { self->release = nullptr; },
+      .private_data = this};
+};
+
 // What a session shares with its guests.
 struct Database {
   SpillFolder spill;
@@ -231,6 +261,21 @@ TextRows SqlSession::QueryText(const std::string& sql) {
     }
   }
   return rows;
+}
+
+void SqlSession::Append(const std::string& database, const std::string& schema,
+                        const std::string& table, ArrowArrayStream* stream) {
+  LendingStream lender = {.source = stream};
+  Statement statement;
+  engine_->Call(&AdbcDriver::StatementNew, &engine_->connection, &statement);
+  for (const auto& [option, value] :
+       {std::pair(ADBC_INGEST_OPTION_TARGET_CATALOG, database.c_str()),
+        {ADBC_INGEST_OPTION_TARGET_DB_SCHEMA, schema.c_str()},
+        {ADBC_INGEST_OPTION_TARGET_TABLE, table.c_str()},
+        {ADBC_INGEST_OPTION_MODE, ADBC_INGEST_OPTION_MODE_APPEND}})
+    engine_->Call(&AdbcDriver::StatementSetOption, &statement, option, value);
+  engine_->Call(&AdbcDriver::StatementBindStream, &statement, &lender.stream);
+  engine_->Call(&AdbcDriver::StatementExecuteQuery, &statement, nullptr, nullptr);
 }
 
 std::string SqlSession::PlanningError(const std::string& sql) {

@@ -62,6 +62,10 @@ class SqlSession {
   // Values are spelled as a cast to VARCHAR spells them, except that nested ones are JSON.
   TextRows QueryText(const std::string& sql);
 
+  // Adds the rows of `stream` to a table that has just their columns. It holds them all meanwhile.
+  void Append(const std::string& database, const std::string& schema, const std::string& table,
+              ArrowArrayStream* stream);
+
   // Why DuckDB cannot plan one statement, which it does not run; empty if it can.
   std::string PlanningError(const std::string& sql);
 

@@ -225,4 +225,5 @@ TARGETS = {
     "mysql": MysqlTarget,
     "mariadb": MariadbTarget,
     "sqlite": SqliteTarget,
+    "duckdb": DuckdbTarget,
 } | ({"mssql": MssqlTarget} if os.environ.get(mssql.VARIABLE) else {})
