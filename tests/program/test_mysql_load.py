@@ -148,3 +148,15 @@ def test_a_foreign_key_that_the_user_cannot_see_stays_with_the_table(load, my, t
     other.execute("INSERT INTO child VALUES (1)")
     assert (rows(my), rows(my, "SHOW TABLES")) == ([(1,)], [("t",)])
     other.destroy()
+
+
+def test_an_upsert_into_a_fresh_table_looks_its_keys_up(load, my):
+    def rows_scanned():
+        return int(rows(my, "SHOW GLOBAL STATUS LIKE 'Handler_read_rnd_next'")[0][1])
+
+    sql = "SELECT i AS id, {} AS v FROM range({}) t(i)"
+    load(sql.format(0, 20_000), "--key", "id")
+    before = rows_scanned()
+    load(sql.format(1, 30_000), "--mode", "upsert")
+    assert rows_scanned() - before < 100_000_000
+    assert rows(my, "SELECT count(*), sum(v) FROM t") == [(30_000, 30_000)]

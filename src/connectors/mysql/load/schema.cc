@@ -29,20 +29,20 @@ std::string WithoutDisplayWidth(std::string type) {
   return type;
 }
 
-void AddKeys(Connection& connection, TargetTable& table) {
+// Those on whole columns, by the name of their index.
+std::map<std::string, std::vector<std::string>> UniqueKeys(Connection& connection,
+                                                           const TableName& table) {
   std::map<std::string, std::vector<std::string>> keys;
   std::set<std::string> partial;
   for (const Row& row : connection.Query(
            "SELECT index_name, column_name, sub_part FROM information_schema.statistics WHERE "
            "non_unique = 0 AND " +
-           Names(connection, table.name) + " ORDER BY seq_in_index")) {
+           Names(connection, table) + " ORDER BY seq_in_index")) {
     keys[*row[0]].push_back(row[1].value_or(""));
     if (!row[1] || row[2]) partial.insert(*row[0]);
   }
-  for (auto& [name, columns] : keys) {
-    if (partial.contains(name)) continue;
-    (name == "PRIMARY" ? table.primary_key : table.unique_keys.emplace_back()) = std::move(columns);
-  }
+  for (const std::string& name : partial) keys.erase(name);
+  return keys;
 }
 
 std::vector<ForeignKey> ForeignKeys(Connection& connection, const std::string& condition) {
@@ -107,8 +107,20 @@ std::optional<TargetTable> DescribeTable(Connection& connection, const TableName
                              .has_default = row[3].has_value() || is("auto_increment"),
                              .computed = is("virtual generated") || is("stored generated")});
   }
-  AddKeys(connection, table);
+  for (auto& [index, columns] : UniqueKeys(connection, table.name))
+    (index == "PRIMARY" ? table.primary_key : table.unique_keys.emplace_back()) =
+        std::move(columns);
   return table;
+}
+
+std::string IndexOfKey(Connection& connection, const LoadPlan& plan) {
+  std::vector<std::string> key;
+  for (const size_t i : plan.key) key.push_back(plan.columns[i].target.name);
+  for (const auto& [index, columns] : UniqueKeys(connection, plan.table.name)) {
+    if (std::ranges::is_permutation(columns, key)) return index;
+  }
+  throw Error(ErrorKind::kSource, "the table's key changed as the load started")
+      .WithHint("load again");
 }
 
 std::string ForeignKey::OrphanSql() const {

@@ -14,6 +14,9 @@ std::string QuoteTable(const TableName& table);
 
 std::optional<TargetTable> DescribeTable(Connection& connection, const TableName& name);
 
+// The name of the unique index by which an upsert goes.
+std::string IndexOfKey(Connection& connection, const LoadPlan& plan);
+
 struct ForeignKey {
   std::string name;
   TableName child;

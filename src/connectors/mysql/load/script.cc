@@ -17,7 +17,9 @@ std::string Aside(const TableName& table, std::string_view prefix) {
 Script Twin(const LoadPlan& plan, const TableName& table) {
   const std::string twin = Aside(table, kNewPrefix);
   const std::string name = QuoteTable(table);
+  // The server would go on planning queries for an empty table.
   Script script = {.destination = twin,
+                   .after = {"ANALYZE TABLE " + twin},
                    .commit = fmt::format("RENAME TABLE {} TO {}", twin, name),
                    .is_twin = true,
                    .streams = plan.streams};
@@ -63,8 +65,8 @@ void PlanIndexes(const TableTies& ties, Script& script) {
   }
   if (drops.empty()) return;
   script.before.push_back(fmt::format("ALTER TABLE {} {}", script.destination, Join(drops, ", ")));
-  script.after.push_back(
-      fmt::format("ALTER TABLE {} {}", script.destination, Join(additions, ", ")));
+  script.after.insert(script.after.begin(),
+                      fmt::format("ALTER TABLE {} {}", script.destination, Join(additions, ", ")));
 }
 
 Script SameTable(const LoadPlan& plan, const TableName& table, const TableTies& ties) {
@@ -89,7 +91,8 @@ Script SameTable(const LoadPlan& plan, const TableName& table, const TableTies& 
 }
 
 // ON DUPLICATE KEY UPDATE would go by any unique key, and so could change another row.
-void PlanUpsert(const LoadPlan& plan, const TableName& name, Script& script) {
+void PlanUpsert(Connection& connection, const LoadPlan& plan, const TableName& name,
+                Script& script) {
   const ColumnLists columns(plan, Backquote);
   const std::string table = QuoteTable(name);
   script.destination = QuoteTable({.schema = name.schema, .name = "tarn_stage"});
@@ -97,14 +100,22 @@ void PlanUpsert(const LoadPlan& plan, const TableName& name, Script& script) {
       fmt::format("CREATE TEMPORARY TABLE {} (PRIMARY KEY ({})) ENGINE = InnoDB "
                   "SELECT {} FROM {} LIMIT 0",
                   script.destination, columns.Key(), columns.All(), table)};
+  // With stale statistics the server would scan the table once for each row.
+  const std::string by_key =
+      fmt::format("{} AS t FORCE INDEX ({}) ON {}", table, Backquote(IndexOfKey(connection, plan)),
+                  columns.KeysMatch());
   if (const std::string changes = columns.Rest("t.{0} = s.{0}"); !changes.empty()) {
-    script.after.push_back(fmt::format("UPDATE {} AS s STRAIGHT_JOIN {} AS t ON {} SET {}",
-                                       script.destination, table, columns.KeysMatch(), changes));
+    script.after.push_back(
+        fmt::format("UPDATE {} AS s STRAIGHT_JOIN {} SET {}", script.destination, by_key, changes));
   }
-  script.after.push_back(InsertMissingSql(columns, table, script.destination));
+  script.after.push_back(
+      fmt::format("INSERT INTO {} ({}) SELECT {} FROM {} AS s LEFT JOIN {} WHERE t.{} IS NULL",
+                  table, columns.All(), columns.All("s.{0}"), script.destination, by_key,
+                  Backquote(plan.columns[plan.key[0]].target.name)));
 }
 
-Script InPlace(const LoadPlan& plan, const TableName& table, const TableTies& ties) {
+Script InPlace(Connection& connection, const LoadPlan& plan, const TableName& table,
+               const TableTies& ties) {
   if (!ties.transactional) {
     throw Error(ErrorKind::kData,
                 fmt::format("the engine of '{}', {}, could not undo a load that fails", table.name,
@@ -112,7 +123,7 @@ Script InPlace(const LoadPlan& plan, const TableName& table, const TableTies& ti
         .WithHint(fmt::format("run ALTER TABLE {} ENGINE = InnoDB", QuoteTable(table)));
   }
   Script script = {.destination = QuoteTable(table), .commit = "COMMIT"};
-  if (plan.mode == LoadMode::kUpsert) PlanUpsert(plan, table, script);
+  if (plan.mode == LoadMode::kUpsert) PlanUpsert(connection, plan, table, script);
   // MySQL checks each row at once, so a deletion would cascade, and a row could not come before
   // its parent in the same table.
   const bool refers_to_itself = std::ranges::any_of(ties.child_keys, [&](const ForeignKey& key) {
@@ -144,8 +155,9 @@ Script Script::For(Connection& connection, const LoadPlan& plan, const TableName
       throw HasDependents(table, dependents);
     return NewTable(connection, plan, table);
   }
-  return plan.mode == LoadMode::kTruncate && ties.can_be_twinned ? SameTable(plan, table, ties)
-                                                                 : InPlace(plan, table, ties);
+  return plan.mode == LoadMode::kTruncate && ties.can_be_twinned
+             ? SameTable(plan, table, ties)
+             : InPlace(connection, plan, table, ties);
 }
 
 }  // namespace tarn::mysql
