@@ -27,7 +27,7 @@ http_url, postgresql_url, token, catalog, seconds = sys.argv[1:]
 end = time.monotonic() + float(seconds)
 lock = threading.Lock()
 seen: set[int] = set()  # The sizes that the table has had.
-answers: list[int] = []
+answers: list[float] = []  # The seconds that each took.
 faults: list[str] = []
 
 
@@ -60,15 +60,16 @@ def client(number: int) -> None:
                 least = max(seen, default=1)
             # Most ask the same, and the rest what no cache holds.
             above = 0 if choose.random() < 0.8 else choose.randrange(least)
+            began = time.monotonic()
             count, total, last = ask(above)
+            answers.append(time.monotonic() - began)
             right = [last - above, (last - above) * (last + above + 1) // 2]
             if [count, total] != right or last < least:
                 faults.append(f"{count, total, last} above {above}, after {least} rows")
             with lock:
                 seen.add(last)
-            answers.append(number)
     except Exception as error:
-        faults.append(repr(error))
+        faults.append(f"at {time.strftime('%T')}, {error!r}")
 
 
 threads = [threading.Thread(target=client, args=[number]) for number in range(CLIENTS)]
@@ -81,4 +82,5 @@ with contextlib.closing(sqlite3.connect(f"file:{catalog}?mode=ro", uri=True, tim
         with lock:
             seen.add(rows)
         time.sleep(0.02)
-print(json.dumps({"commits": len(seen) - 1, "answers": len(answers), "faults": faults[:10]}))
+tally = {"commits": len(seen) - 1, "answers": len(answers), "slowest": max(answers, default=0)}
+print(json.dumps(tally | {"faults": faults}))

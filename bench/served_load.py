@@ -92,18 +92,14 @@ def hold(setting: Setting) -> None:
                 memory.append(resident(ports.pid))
                 time.sleep(0.1)
             tally = json.loads(clients.stdout.read() or "null")
-    if not tally or tally["faults"] or tally["commits"] < 2:
-        raise BenchError(f"the clients found: {tally}")
+    if not tally:
+        raise BenchError("the clients did not start")
     fifths = itertools.batched(memory, -(-len(memory) // 5), strict=False)
+    counts = [f"{count:,}" for count in (tally["commits"], tally["answers"], len(tally["faults"]))]
     print_table(
         f"64 clients for {seconds} s, while a stream commits",
-        ["Commits", "Answers", "Wrong, stale or failed", "Peak memory in each fifth"],
-        [
-            [
-                f"{tally['commits']:,}",
-                f"{tally['answers']:,}",
-                "0",
-                ", ".join(size(max(part)) for part in fifths),
-            ]
-        ],
+        ["Commits", "Answers", "Wrong, stale or failed", "Slowest", "Peak memory in each fifth"],
+        [[*counts, duration(tally["slowest"]), ", ".join(size(max(part)) for part in fifths)]],
     )
+    if tally["faults"] or tally["commits"] < 2:
+        raise BenchError("\n".join(tally["faults"]) or "the stream did not commit")
