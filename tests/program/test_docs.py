@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from harness.databases import SqliteDatabase
-from harness.program import PATIENCE_SECONDS, PROGRAM, ROOT
+from harness.program import PATIENCE_SECONDS, PROGRAM, ROOT, wait_until
 
 SITE = """
     CREATE TABLE videos (region TEXT, language TEXT, view_count INTEGER, fetched_at DATETIME);
@@ -71,6 +71,15 @@ def test_the_page_on_views(tarn):
     tarn.sync()
     assert tarn.query("SELECT sum(views) FROM languages") == [(12,)]
     assert tarn.query("SELECT sum(languages) FROM daily") == [(2,)]
+
+
+def test_the_page_on_serving(tarn, serve):
+    page = (ROOT / "docs/serve.md").read_text()
+    (tarn.folder / "tarn.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.S)[1])
+    server = serve()
+    wait_until(lambda: server.status()["ok"], "every job has run")
+    reply = server.request("POST", "/query", re.search(r"-d '(.*)'", page)[1])
+    assert reply.json() == [{"region": "VN", "views": 5}]
 
 
 def test_the_reference_file(tarn):
