@@ -14,8 +14,9 @@ def into_sqlite(about: str, source: Input, setting: Setting) -> None:
     attach = f"ATTACH {quote(file)} AS site (TYPE sqlite);"
     types = setting.scratch / "types.duckdb"
     typed = f"ATTACH {quote(types)} AS typed; CREATE OR REPLACE TABLE typed.t AS {query} LIMIT 0;"
+    as_text = "SET sqlite_all_varchar = true;"
     found = with_scanner(
-        f"{attach} {typed} INSERT INTO typed.t FROM site.loaded; {DIGEST.format('FROM typed.t')}"
+        f"{as_text} {attach} {typed} INSERT INTO typed.t FROM site.loaded; {DIGEST.format('FROM typed.t')}"
     )
     race_loads(
         f"{source.rows:,} {about} into a new SQLite file",

@@ -77,7 +77,8 @@ def test_a_dashboard_keeps_reading_and_a_writer_is_respected(load, target):
 
 
 def test_the_log_of_a_killed_writer_is_kept(load, target):
-    writer = "import duckdb, os, sys; c = duckdb.connect(sys.argv[1]); c.execute(sys.argv[2]); os._exit(0)"
+    writer = "import duckdb, os, sys; c = duckdb.connect(sys.argv[1]); c.execute(sys.argv[2])"
+    writer += "; os._exit(0)"
     subprocess.run(
         [sys.executable, "-c", writer, target.address, "CREATE TABLE t AS SELECT 1 AS a"],
         check=True,

@@ -18,7 +18,8 @@ SELECT true AS yes, -9223372036854775808 AS big, 18446744073709551615::UBIGINT A
   1.5::FLOAT AS single, 0.1::DOUBLE AS double, -1234567890123456789012345678.0123456789 AS exact,
   DATE '0001-01-01' AS day, TIME '23:59:59.999999' AS clock,
   TIMESTAMP '1899-12-31 01:02:03.000004' AS moment, TIMESTAMPTZ '9999-12-31 23:00:00+02' AS instant,
-  '00112233-4455-6677-8899-aabbccddeeff'::UUID AS id, '今週😀 ' AS words, '\\x00\\xFF'::BLOB AS bytes,
+  '00112233-4455-6677-8899-aabbccddeeff'::UUID AS id, '今週😀 ' AS words,
+  '\\x00\\xFF'::BLOB AS bytes,
   {'a': [1, 2]} AS nested
 """
 
@@ -176,7 +177,8 @@ def test_an_identity_and_a_null_are_kept(load, server):
     load("SELECT 7 AS n", "--mode", "truncate")
     assert transaction(server)[:-1] == [
         "DELETE FROM [dbo].[t] WITH (TABLOCKX)",
-        "INSERT INTO [dbo].[t] WITH (TABLOCK) ([n]) SELECT [n] FROM stage AS s ORDER BY s.[tarn row]",
+        "INSERT INTO [dbo].[t] WITH (TABLOCK) ([n]) SELECT [n] FROM stage AS s "
+        "ORDER BY s.[tarn row]",
     ]
 
 

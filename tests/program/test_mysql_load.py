@@ -108,7 +108,8 @@ def test_an_upsert_changes_no_row_by_another_key(load, my):
 
 def test_a_row_may_come_before_its_parent(load, my):
     my.execute(
-        "CREATE TABLE t (id INT PRIMARY KEY, up INT, CONSTRAINT tree FOREIGN KEY (up) REFERENCES t (id))"
+        "CREATE TABLE t (id INT PRIMARY KEY, up INT, "
+        "CONSTRAINT tree FOREIGN KEY (up) REFERENCES t (id))"
     )
     load("FROM (VALUES (2, 1), (1, NULL)) t(id, up)")
     assert "'tree'" in load("SELECT 3 AS id, 9 AS up", code=1).err

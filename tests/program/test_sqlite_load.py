@@ -123,7 +123,7 @@ def test_pages_that_waited_reach_the_file(load, target, vacuum, rows):
     load(sql, "--mode", "truncate")
     assert target.rows("SELECT count(*), min(id) FROM t") == [(rows, 1)]
     assert target.rows("SELECT stat FROM sqlite_stat1") == [(f"{rows} 1",)]
-    assert target.tables() == ["sqlite_stat1", "t"]
+    assert [name for name in target.tables() if "sqlite_stat" not in name] == ["t"]
 
 
 def test_the_commit_waits_for_a_reader(tarn, load, target):

@@ -25,8 +25,9 @@ struct BatchTable::Module {
     std::string definition = "CREATE TABLE x(c0";
     for (size_t i = 1; i < batch->columns_; ++i) definition += ",c" + std::to_string(i);
     const int code = sqlite3_declare_vtab(connection, (definition + ")").c_str());
-    if (code == SQLITE_OK) *table = new Table{{}, batch};
-    return code;
+    if (code != SQLITE_OK) return code;
+    *table = new (std::nothrow) Table{{}, batch};
+    return *table == nullptr ? SQLITE_NOMEM : SQLITE_OK;
   }
 
   static int Open(sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) noexcept {
