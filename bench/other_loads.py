@@ -15,9 +15,8 @@ def into_sqlite(about: str, source: Input, setting: Setting) -> None:
     types = setting.scratch / "types.duckdb"
     typed = f"ATTACH {quote(types)} AS typed; CREATE OR REPLACE TABLE typed.t AS {query} LIMIT 0;"
     as_text = "SET sqlite_all_varchar = true;"
-    found = with_scanner(
-        f"{as_text} {attach} {typed} INSERT INTO typed.t FROM site.loaded; {DIGEST.format('FROM typed.t')}"
-    )
+    digest = f"INSERT INTO typed.t FROM site.loaded; {DIGEST.format('FROM typed.t')}"
+    found = with_scanner(f"{as_text} {attach} {typed} {digest}")
     race_loads(
         f"{source.rows:,} {about} into a new SQLite file",
         setting,
