@@ -5,12 +5,12 @@ import functools
 import json
 import re
 import shlex
-import sqlite3
 import subprocess
 import uuid
 from pathlib import Path
 
 from harness import servers
+from harness.one_table import OneTable
 from harness.program import PATIENCE_SECONDS, ROOT, wait_until
 from harness.servers import HOST
 
@@ -208,7 +208,7 @@ class KafkaTopic(Topic):
         self.flush()
 
 
-class KafkaChanges:
+class KafkaChanges(OneTable):
     """A case's database of one table, whose changes reach a topic: rows by key, and tombstones."""
 
     hidden_columns = ENVELOPE
@@ -216,16 +216,10 @@ class KafkaChanges:
     def __init__(self, folder, name):
         self.topic = Topic(partitions=2)
         self.address = self.topic.address
-        self.connection = sqlite3.connect(":memory:", autocommit=True)
+        super().__init__()
         self.sent = {}
 
-    def select(self, sql):
-        cursor = self.connection.execute(sql)
-        return [column[0] for column in cursor.description], cursor.fetchall()
-
-    def execute(self, script):
-        self.connection.executescript(script)
-        ((self.table,),) = self.select("SELECT name FROM sqlite_schema WHERE type = 'table'")[1]
+    def publish(self):
         (_, *names), rows = self.select(f'SELECT rowid, * FROM "{self.table}"')
         now = {rowid: dict(zip(names, row, strict=True)) for rowid, *row in rows}
         for rowid in sorted(now | self.sent):
@@ -235,7 +229,4 @@ class KafkaChanges:
         self.sent = now
 
     def options_for(self, words):
-        return ["--key", "_key"] + ([] if "--as" in words else ["--as", self.table])
-
-    def close(self):
-        self.connection.close()
+        return ["--key", "_key", *super().options_for(words)]
