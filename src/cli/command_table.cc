@@ -148,7 +148,8 @@ CommandSpec LoadCommand() {
   return {"load", "[TABLE|SQL]", "Write a table or a query's rows into a database, all or nothing",
       "The target is postgresql://user@host/database, likewise mysql:// or mssql://, or the path of a\n"
       ".sqlite, .db or .duckdb file. A missing table is created. A query needs no lake to read files.\n"
-      "Without --to it runs the block [loads.TABLE] of tarn.toml, or all of them.",
+      "Without --to it runs the block [loads.TABLE] of tarn.toml, or all of them.\n"
+      "It also takes FastTransfer's flags, such as --sourceconnectiontype, in place of its own.",
       "tarn load videos --to postgresql://me@db/site --mode truncate\n"
       "tarn load \"FROM 'exports/**/*.parquet' WHERE year = 2026\" --to postgresql://me@db/dw --table sales.orders\n"
       "tarn load -f daily.sql --to site.db --table daily --mode upsert --key channel_id,day\n"
