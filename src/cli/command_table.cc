@@ -88,10 +88,10 @@ CommandSpec SyncCommand() {
        {"cdc", kSwitch, kRemembered, "", "Find changes by PostgreSQL's logical replication"},
        {"bad_rows", kValue, kRemembered, "fail|keep", "Stop at a bad value (default), or keep its row in TABLE_rejects"},
        {"format", kValue, kRemembered, "csv|tsv|jsonl|parquet|arrow", "Of standard input, or of files whose names do not tell"},
-       {"csv", kPairs, kRemembered, "NAME=VALUE", "What a CSV file leaves open: separator, quote, skip, header, totals, null, decimal, dates, encoding"},
+       {"csv", kPairs, kRemembered, "NAME=VALUE", "What a CSV file leaves open, such as dates=dmy, skip=2 or null=NA"},
        {"compression", kValue, kRemembered, "CODEC[:LEVEL]", "How to compress the files; default zstd"},
        {"row_security", kValue, kRemembered, "refuse|apply", "Refuse a table whose policies hide rows (default), or take what they show"},
-       {"option", kPairs, kRemembered, "NAME=VALUE", "A librdkafka setting, such as security.protocol=SSL; secrets are not remembered"},
+       {"option", kPairs, kRemembered, "NAME=VALUE", "A librdkafka setting, such as security.protocol=SSL"},
        {"start", kValue, kRemembered, "WHERE", "Where to begin in a topic: earliest (default), latest or a time", IsStart},
        {"accept_gap", kFlag, kBoth, "", "Go on past offsets that a topic has lost"},
        {"batch_id", kValue, kCommandLine, "ID", "Skip standard input if a batch of this name is committed", IsNotEmpty},
@@ -134,7 +134,7 @@ CommandSpec ViewCommand() {
       "query, by the cheapest refresh that is sure to be right. Creating a view again replaces it.\n"
       "`refresh` takes one NAME, or none for all. `tarn status` lists views; `tarn drop` removes one.",
       "tarn view create recent 'FROM videos WHERE event_date >= current_date - 7'\n"
-      "tarn view create channels --materialized 'SELECT channel_id, sum(view_count) AS views FROM videos GROUP BY ALL'\n"
+      "tarn view create channels --materialized 'SELECT channel_id, count(*) FROM videos GROUP BY 1'\n"
       "tarn view refresh channels --full",
       {{"sql", kValue, kFile, "SQL", "The view's query", IsNotEmpty},
        {"file", kValue, kCommandLine, "FILE", "Read the SQL from a file", IsNotEmpty, "-f"},
@@ -151,7 +151,7 @@ CommandSpec LoadCommand() {
       "Without --to it runs the block [loads.TABLE] of tarn.toml, or all of them.\n"
       "It also takes FastTransfer's flags, such as --sourceconnectiontype, in place of its own.",
       "tarn load videos --to postgresql://me@db/site --mode truncate\n"
-      "tarn load \"FROM 'exports/**/*.parquet' WHERE year = 2026\" --to postgresql://me@db/dw --table sales.orders\n"
+      "tarn load \"FROM 'exports/**/*.parquet' WHERE year = 2026\" --to mysql://me@db/dw --table orders\n"
       "tarn load -f daily.sql --to site.db --table daily --mode upsert --key channel_id,day\n"
       "tarn load videos --to postgresql://me@db/site --dry-run",
       {{"from", kValue, kFile, "SQL", "The table, view, files or query to load", IsNotEmpty},
@@ -161,7 +161,7 @@ CommandSpec LoadCommand() {
        {"mode", kValue, kBoth, "append|truncate|replace|upsert", "Add rows (default), swap the rows, swap the table, or update by key"},
        {"key", kList, kBoth, "A,B", "What an upsert goes by, and a new table's primary key", IsNotEmpty},
        {"map", kValue, kBoth, "name|position|common", "How columns are paired; common leaves out those without a match"},
-       {"streams", kValue, kBoth, "N", "Use at most this many connections for rows; default one per thread, up to 8", IsThreads},
+       {"streams", kValue, kBoth, "N", "The most connections that carry rows; default one per thread, up to 8", IsThreads},
        {"no_create", kFlag, kBoth, "", "Refuse a missing table"},
        {"database", kValue, kBoth, "FILE", "Let the query read the tables of a DuckDB file", IsNotEmpty},
        {"password_env", kValue, kBoth, "NAME", "The environment variable that holds the target's password", IsNotEmpty},

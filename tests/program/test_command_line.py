@@ -7,8 +7,8 @@ import pytest
 
 from harness.samples import fill_events, synced_events
 
-COMMANDS = ["sync", "query", "status", "verify", "log", "changes"]
-COMMANDS += ["restore", "compact", "drop", "erase", "init"]
+COMMANDS = ["sync", "query", "view", "load", "serve", "status", "verify"]
+COMMANDS += ["log", "changes", "restore", "compact", "drop", "erase", "init"]
 
 
 def test_help_lists_every_command(tarn):
