@@ -41,6 +41,16 @@ std::string StampOfLoad(const LoadRequest& request, const LoadInput& input, cons
       .ToHex();
 }
 
+// A target may trip over a repeated key before the rows end, and cannot name both rows.
+LoadOutcome Write(LoadTarget& target, const LoadPlan& plan, QueryFeed& rows) {
+  try {
+    return target.Load(plan, rows);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kData) rows.CheckKeys();
+    throw;
+  }
+}
+
 void Transfer(const LoadRequest& request, const TableName& name, const LentQuery& query,
               const Resources& resources, Progress& progress, LoadReport& report) {
   const std::vector<QueryColumn> columns = DescribeQuery(query.session, query.sql);
@@ -59,7 +69,7 @@ void Transfer(const LoadRequest& request, const TableName& name, const LentQuery
     }
     progress.Begin("loading " + Label(name), 0);
     QueryFeed rows(query.session, query.sql, plan, progress);
-    const LoadOutcome outcome = target->Load(plan, rows);
+    const LoadOutcome outcome = Write(*target, plan, rows);
     report.rows = rows.rows();
     report.streams = outcome.streams;
     report.notes.insert(report.notes.end(), outcome.notes.begin(), outcome.notes.end());

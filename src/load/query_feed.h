@@ -30,13 +30,16 @@ class QueryFeed : public RowFeed {
 
   int64_t rows() const { return rows_; }
 
+  // Throws kData if two of the rows so far have one key. The end of the rows calls it too.
+  // REQUIRES: no other call is running.
+  void CheckKeys();
+
  private:
   using Fetched = std::shared_ptr<const ArrowOwner<ArrowArray>>;
 
   Fetched Fetch();
   LoadBatch Convert(const Fetched& fetched, int64_t first_row);
   void RecordKeys(const LoadBatch& batch);
-  void CheckKeys();
   void Fail(std::exception_ptr cause, int64_t row);
   [[noreturn]] void ThrowFailure(std::unique_lock<std::mutex>& lock);
 

@@ -113,7 +113,7 @@ def test_an_upsert_sets_only_the_loaded_columns(load, target):
 
 @every()
 def test_an_upsert_refuses_a_repeated_or_missing_key(load, filled):
-    sql = "SELECT CASE i WHEN 8999 THEN {} ELSE i END AS id, 'v' AS v FROM range(10_000) t(i)"
+    sql = "SELECT CASE i WHEN 8999 THEN {} ELSE i END AS id, 'v' AS v FROM range(100_000) t(i)"
     refusal = load(sql.format(41), "--mode", "upsert", code=1).err
     assert "rows 42 and 9,000 have the same key: (id) is (41)" in refusal
     assert "row 9,000" in load(sql.format("NULL"), "--mode", "upsert", code=1).err
