@@ -23,10 +23,15 @@ namespace {
 
 using Status = ArrowOwner<AdbcError>;
 
-// The build makes a copy that loads faster.
-SharedLibrary LoadDuckDb() try {
-  return SharedLibrary("$ORIGIN/../libexec/tarn/libduckdb.so");
-} catch (const Error&) {
+// The build puts a copy that loads faster beside the engine.
+SharedLibrary LoadDuckDb() {
+  for (const char* copy : {"$ORIGIN/../libexec/tarn/libduckdb.so", "$ORIGIN/libduckdb.so"}) {
+    try {
+      return SharedLibrary(copy);
+    } catch (const Error&) {
+      // It is not there.
+    }
+  }
   return SharedLibrary("libduckdb.so");
 }
 
