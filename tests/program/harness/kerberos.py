@@ -1,8 +1,9 @@
 """A Kerberos realm on loopback, from the programs that come with FreeTDS's own library."""
 
 import contextlib
-import ctypes
 import subprocess
+import sys
+from pathlib import Path
 
 from harness import servers
 from harness.program import ROOT, wait_until
@@ -24,10 +25,6 @@ CONFIGURATION = """
     key_stash_file = {folder}/stash
   }}
 """
-
-
-class Buffer(ctypes.Structure):
-    _fields_ = (("length", ctypes.c_size_t), ("value", ctypes.c_void_p))
 
 
 @contextlib.contextmanager
@@ -59,11 +56,6 @@ def realm(folder, service):
 def accept(token):
     """Checks a client's token against the keytab of this process's environment. Returns the
     client's name, and the token that proves the server to it."""
-    gss = ctypes.CDLL(PREFIX / "lib/libgssapi_krb5.so.2")
-    given = Buffer(len(token), ctypes.cast(token, ctypes.c_void_p))
-    minor, context, client = ctypes.c_uint32(), ctypes.c_void_p(), ctypes.c_void_p()
-    answer, name, ref = Buffer(), Buffer(), ctypes.byref
-    inputs, outputs = [None, ref(given), None], [ref(client), None, ref(answer), None, None, None]
-    assert gss.gss_accept_sec_context(ref(minor), ref(context), *inputs, *outputs) == 0
-    assert gss.gss_display_name(ref(minor), client, ref(name), None) == 0
-    return tuple(ctypes.string_at(each.value, each.length) for each in (name, answer))
+    script, library = Path(__file__).with_name("accept_ticket.py"), "lib/libgssapi_krb5.so.2"
+    lines = subprocess.check_output([sys.executable, "-I", script, PREFIX / library], input=token)
+    return tuple(bytes.fromhex(line) for line in lines.decode().splitlines())
