@@ -38,9 +38,8 @@ bool ListsName(std::span<const std::string> names, std::string_view name) {
 }
 
 bool IsPicked(std::string_view column, const ReadRequest& request) {
-  const auto is_it = [&](const std::string& name) { return EqualsIgnoringCase(name, column); };
-  return (request.columns.empty() || std::ranges::any_of(request.columns, is_it)) &&
-         std::ranges::none_of(request.exclude, is_it);
+  return (request.columns.empty() || ListsName(request.columns, column)) &&
+         !ListsName(request.exclude, column);
 }
 
 const SourceColumn* FindColumn(std::span<const SourceColumn> columns, std::string_view name) {
