@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "connectors/registry.h"
-#include "sync/checkpoint.h"
-#include "sync/shaper.h"
-#include "sync/shard_readers.h"
+#include "sync/plan/shard_readers.h"
+#include "sync/rows/shaper.h"
+#include "sync/state/checkpoint.h"
 #include "sync/stream/stream_rows.h"
 
 namespace tarn {

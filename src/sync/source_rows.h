@@ -11,7 +11,7 @@
 #include "base/resources.h"
 #include "catalog/table.h"
 #include "connectors/source.h"
-#include "sync/shards.h"
+#include "sync/plan/shards.h"
 #include "sync/source_pool.h"
 
 namespace tarn {

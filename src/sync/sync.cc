@@ -9,11 +9,11 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "lake/abandoned.h"
-#include "sync/log_upkeep.h"
+#include "sync/plan/target.h"
 #include "sync/stream/stream_sync.h"
 #include "sync/table_options.h"
 #include "sync/table_sync.h"
-#include "sync/target.h"
+#include "sync/tracking/log_upkeep.h"
 
 namespace tarn {
 namespace {

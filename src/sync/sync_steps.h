@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "lake/held_table.h"
-#include "sync/recorded_table.h"
-#include "sync/rejects.h"
-#include "sync/target.h"
+#include "sync/plan/target.h"
+#include "sync/rows/rejects.h"
+#include "sync/state/recorded_table.h"
 
 // What the sync of a database's table and that of a stream have in common.
 namespace tarn {

@@ -6,10 +6,10 @@
 #include "base/calendar.h"
 #include "lake/draft.h"
 #include "lake/held_table.h"
-#include "sync/file_changes.h"
-#include "sync/log_upkeep.h"
+#include "sync/rows/file_changes.h"
 #include "sync/sync_steps.h"
 #include "sync/table_update.h"
+#include "sync/tracking/log_upkeep.h"
 
 namespace tarn {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "catalog/catalog_writer.h"
 #include "lake/lake.h"
+#include "sync/plan/target.h"
 #include "sync/source_pool.h"
 #include "sync/sync.h"
-#include "sync/target.h"
 
 namespace tarn {
 

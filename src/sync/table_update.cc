@@ -12,13 +12,13 @@
 #include "lake/data_file_reader.h"
 #include "lake/rewrite.h"
 #include "lake/table_writer.h"
-#include "sync/carry.h"
-#include "sync/file_changes.h"
-#include "sync/resumption.h"
-#include "sync/shaper.h"
+#include "sync/rows/carry.h"
+#include "sync/rows/file_changes.h"
+#include "sync/rows/shaper.h"
 #include "sync/spread/spread.h"
-#include "sync/stamps.h"
+#include "sync/state/stamps.h"
 #include "sync/sync_steps.h"
+#include "sync/tracking/resumption.h"
 
 namespace tarn {
 namespace {

@@ -11,12 +11,12 @@
 #include "lake/held_table.h"
 #include "lake/parquet/file_format.h"
 #include "lake/partition_folders.h"
-#include "sync/blueprint.h"
-#include "sync/committed_stats.h"
-#include "sync/keys.h"
-#include "sync/rejects.h"
-#include "sync/shard_change.h"
-#include "sync/trackers.h"
+#include "sync/plan/blueprint.h"
+#include "sync/rows/committed_stats.h"
+#include "sync/rows/keys.h"
+#include "sync/rows/rejects.h"
+#include "sync/tracking/shard_change.h"
+#include "sync/tracking/trackers.h"
 
 namespace tarn {
 

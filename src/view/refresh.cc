@@ -8,7 +8,7 @@
 
 #include "base/calendar.h"
 #include "base/hash.h"
-#include "sync/file_changes.h"
+#include "sync/rows/file_changes.h"
 #include "view/bound_query.h"
 #include "view/planner/planner.h"
 #include "view/updates.h"

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "lake/held_table.h"
-#include "sync/maintained_table.h"
+#include "sync/maintenance/maintained_table.h"
 #include "sync/table_options.h"
 #include "view/bound_query.h"
 #include "view/refresh.h"

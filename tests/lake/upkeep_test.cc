@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "lake/expiry.h"
 #include "lake/merge_plan.h"
-#include "sync/stored_ranges.h"
+#include "sync/state/stored_ranges.h"
 
 namespace tarn {
 namespace {

@@ -14,7 +14,7 @@
 #include "catalog/catalog.h"
 #include "lake/convert.h"
 #include "lake/data_file_reader.h"
-#include "sync/maintenance.h"
+#include "sync/maintenance/maintenance.h"
 #include "sync/sync.h"
 #include "tests/connectors/sqlite_testing.h"
 #include "tests/sync/faulty_file_system.h"

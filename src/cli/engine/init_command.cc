@@ -12,8 +12,8 @@
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
 #include "connectors/registry.h"
-#include "sync/shards.h"
-#include "sync/suggest_partitions.h"
+#include "sync/plan/shards.h"
+#include "sync/plan/suggest_partitions.h"
 
 namespace tarn {
 namespace {

@@ -10,7 +10,7 @@
 #include "cli/engine/view_runs.h"
 #include "cli/option_values.h"
 #include "cli/snapshot_argument.h"
-#include "sync/maintenance.h"
+#include "sync/maintenance/maintenance.h"
 #include "view/upkeep.h"
 
 namespace tarn {

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/engine/commands.h"
-#include "sync/log_upkeep.h"
+#include "sync/tracking/log_upkeep.h"
 
 namespace tarn {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "catalog/table.h"
-#include "sync/checkpoint.h"
 #include "sync/definition.h"
+#include "sync/state/checkpoint.h"
 
 // What a sync and its crew tell each other: JSON on one line, without secrets. FromJson throws
 // kUsage for any other text, and for that of another version of tarn.

@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "lake/file_record.h"
 #include "sync/spread/cached_file_system.h"
-#include "sync/stored_ranges.h"
+#include "sync/state/stored_ranges.h"
 
 namespace tarn {
 namespace {

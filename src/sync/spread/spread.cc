@@ -12,7 +12,7 @@
 #include "base/units.h"
 #include "catalog/catalog_writer.h"
 #include "connectors/range_parts.h"
-#include "sync/shard_change.h"
+#include "sync/tracking/shard_change.h"
 
 namespace tarn {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "connectors/shared_state.h"
 #include "lake/held_table.h"
-#include "sync/blueprint.h"
-#include "sync/rejects.h"
+#include "sync/plan/blueprint.h"
+#include "sync/rows/rejects.h"
 #include "sync/spread/crew.h"
 #include "sync/spread/part.h"
 

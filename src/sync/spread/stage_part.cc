@@ -10,11 +10,11 @@
 #include "connectors/shared_state.h"
 #include "lake/table_writer.h"
 #include "sql/spill_folder.h"
-#include "sync/shaper.h"
-#include "sync/shard_change.h"
-#include "sync/shard_readers.h"
+#include "sync/plan/shard_readers.h"
+#include "sync/rows/shaper.h"
 #include "sync/spread/cached_file_system.h"
 #include "sync/spread/part.h"
+#include "sync/tracking/shard_change.h"
 
 namespace tarn {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "lake/table_writer.h"
-#include "sync/shaper.h"
-#include "sync/shard_readers.h"
+#include "sync/plan/shard_readers.h"
+#include "sync/rows/shaper.h"
 #include "sync/stream/stream_plan.h"
 
 namespace tarn {

@@ -9,8 +9,8 @@
 #include "connectors/stream.h"
 #include "lake/parquet/file_format.h"
 #include "lake/partition_folders.h"
-#include "sync/shards.h"
-#include "sync/superseded.h"
+#include "sync/plan/shards.h"
+#include "sync/rows/superseded.h"
 #include "sync/table_options.h"
 
 namespace tarn {

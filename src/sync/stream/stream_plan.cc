@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "connectors/column_choice.h"
 #include "connectors/registry.h"
-#include "sync/shaper.h"
-#include "sync/shard_readers.h"
+#include "sync/plan/shard_readers.h"
+#include "sync/rows/shaper.h"
 #include "sync/spread/spread.h"
 
 namespace tarn {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "connectors/stream.h"
-#include "sync/recorded_table.h"
-#include "sync/redefine.h"
+#include "sync/plan/redefine.h"
+#include "sync/state/recorded_table.h"
 
 namespace tarn {
 

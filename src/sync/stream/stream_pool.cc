@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "connectors/registry.h"
-#include "sync/checkpoint.h"
+#include "sync/state/checkpoint.h"
 
 namespace tarn {
 

@@ -8,7 +8,7 @@
 #include "base/resources.h"
 #include "catalog/table.h"
 #include "connectors/stream.h"
-#include "sync/shards.h"
+#include "sync/plan/shards.h"
 #include "sync/table_options.h"
 
 namespace tarn {

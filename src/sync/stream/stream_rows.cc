@@ -7,9 +7,9 @@
 #include "base/parallel.h"
 #include "connectors/registry.h"
 #include "sql/spill_folder.h"
-#include "sync/carry.h"
-#include "sync/shaper.h"
-#include "sync/shard_readers.h"
+#include "sync/plan/shard_readers.h"
+#include "sync/rows/carry.h"
+#include "sync/rows/shaper.h"
 #include "sync/stream/staged_batches.h"
 #include "sync/stream/stream_plan.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/calendar.h"
 #include "base/daemon.h"
-#include "sync/file_changes.h"
+#include "sync/rows/file_changes.h"
 #include "sync/source_pool.h"
 #include "sync/stream/stream_update.h"
 #include "sync/sync_steps.h"

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "catalog/catalog_writer.h"
+#include "sync/plan/target.h"
 #include "sync/stream/stream_pool.h"
-#include "sync/target.h"
 
 namespace tarn {
 

@@ -7,8 +7,8 @@
 
 #include "base/units.h"
 #include "lake/rewrite.h"
-#include "sync/carry.h"
-#include "sync/committed_stats.h"
+#include "sync/rows/carry.h"
+#include "sync/rows/committed_stats.h"
 #include "sync/sync_steps.h"
 
 namespace tarn {

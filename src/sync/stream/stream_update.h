@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lake/held_table.h"
-#include "sync/rejects.h"
+#include "sync/rows/rejects.h"
 #include "sync/stream/staged_batches.h"
 #include "sync/stream/stream_plan.h"
 #include "sync/table_update.h"

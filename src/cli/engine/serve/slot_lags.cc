@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <utility>
 
-#include "sync/log_upkeep.h"
+#include "sync/tracking/log_upkeep.h"
 
 namespace tarn {
 

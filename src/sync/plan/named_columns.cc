@@ -1,0 +1,68 @@
+#include "sync/plan/named_columns.h"
+
+#include <fmt/format.h>
+
+#include <optional>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sync/plan/shards.h"
+
+namespace tarn {
+namespace {
+
+std::vector<std::string> AllColumns(SourcePool& pool, const Definition& table, const Shard& shard) {
+  const TableOptions options = TableOptions::Parse(table.settings);
+  const ReadRequest request = {.table = table.table,
+                               .query = options.query,
+                               .apply_row_security = true,
+                               .format = options.format,
+                               .csv = options.csv};
+  const std::shared_ptr<Source> source = pool.Open(shard.address, options.password);
+  const std::vector<SourceColumn> columns =
+      RetryLostState([&] { return source->OpenTable(request)->columns(); });
+  std::vector<std::string> names = shard.ConstantNames();
+  for (const SourceColumn& column : columns) names.push_back(column.name);
+  return names;
+}
+
+}  // namespace
+
+NamedColumns::NamedColumns(const TableOptions& options) {
+  for (const std::string& name : options.exclude) missing_[Lowercase(name)] = "--exclude";
+  for (const auto& [name, type] : options.types) missing_[name] = "--type";
+}
+
+void NamedColumns::Accept(const TableOptions& options) {
+  for (const auto& [name, option] : NamedColumns(options).missing_) missing_.erase(name);
+}
+
+void NamedColumns::Check(SourcePool& pool, std::span<const Definition> tables) {
+  std::set<std::string> seen;
+  std::exception_ptr failure;
+  for (const Definition& table : tables) {
+    for (const SourceSpec& spec : table.sources) {
+      for (const Shard& shard : MatchShards(spec)) {
+        if (AllFound()) return;
+        try {
+          for (const std::string& name : AllColumns(pool, table, shard)) {
+            missing_.erase(Lowercase(name));
+            seen.insert(name);
+          }
+        } catch (const Error& error) {
+          if (error.kind() == ErrorKind::kInterrupted) throw;
+          failure = std::current_exception();
+        }
+      }
+    }
+  }
+  if (AllFound()) return;
+  if (failure) std::rethrow_exception(failure);
+  const auto& [name, option] = *missing_.begin();
+  throw Error(ErrorKind::kUsage,
+              fmt::format("{} names '{}', but there is no such column", option, name))
+      .WithHint(SuggestName(name, std::vector(seen.begin(), seen.end()), "columns"));
+}
+
+}  // namespace tarn
