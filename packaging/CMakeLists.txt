@@ -6,10 +6,12 @@ set_target_properties(write_manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 add_custom_command(OUTPUT tarn.1 COMMAND write_manual ${PROJECT_VERSION} tarn.1 DEPENDS write_manual)
 add_custom_target(manual ALL DEPENDS tarn.1)
 
-# The programs go on using the libraries that they were built with.
+# The programs go on using the libraries that they were built with. If CMake had to change their
+# search path on installing, it would pad the build's with empty entries: the current folder.
 cmake_path(GET TARN_arrow PARENT_PATH libraries)
 cmake_path(GET TARN_mariadb PARENT_PATH mariadb_libraries)
-set_target_properties(tarn tarn-engine tarn-push PROPERTIES INSTALL_RPATH "${libraries};${mariadb_libraries}")
+set_target_properties(tarn tarn-engine tarn-push PROPERTIES
+                      INSTALL_RPATH "${libraries};${mariadb_libraries}" BUILD_WITH_INSTALL_RPATH ON)
 
 # bin/tarn looks in ../libexec/tarn, so these two folders cannot be chosen.
 install(TARGETS tarn DESTINATION bin)

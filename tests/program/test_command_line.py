@@ -143,3 +143,11 @@ def test_a_reader_that_left_is_not_complained_about(tarn):
     os.close(reader)
     with open(writer, "wb") as pipe:
         assert tarn.run("--help", stdout=pipe, code=141).err == ""
+
+
+def test_no_library_is_loaded_from_the_current_folder(tarn, db):
+    for name in ["libc.so.6", "libm.so.6", "libsqlite3.so.0", "libz.so.1", "libcurl.so.4"]:
+        (tarn.folder / name).write_text("not a library")
+    synced_events(tarn, db, rows=7)
+    tarn.run("push", "--to", "copy")
+    assert tarn.query("SELECT count(*) FROM events") == [(7,)]
