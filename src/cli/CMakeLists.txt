@@ -14,6 +14,9 @@ target_link_libraries(tarn_cli_query PUBLIC tarn_cli)
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cc)
 add_executable(tarn-engine ${engine_sources})
 target_link_libraries(tarn-engine PRIVATE tarn_cli_query tarn_serve tarn_push tarn_load tarn_view tarn_verify tarn_sync)
+# The loader tries 140 libraries in order for each of 45,000 symbols. Those that define most go first.
+target_link_options(tarn-engine PRIVATE
+                    LINKER:--push-state,--no-as-needed,-lstdc++,${TARN_arrow},${TARN_parquet},--pop-state)
 
 # It must use nothing that needs Arrow or a source's library, so that the linker leaves those out.
 add_executable(tarn-push push/main.cc engine/job.cc engine/progress_bar.cc engine/pushes.cc)
