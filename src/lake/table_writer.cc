@@ -26,8 +26,8 @@ int64_t BufferBytes(int64_t memory) {
   return std::min(memory / (memory < kMostBufferBytes ? 8 : 4), kMostBufferBytes);
 }
 
-// Every thread both reads and encodes: after each batch it does what jobs there are. That keeps
-// all busy, and stops reading from running ahead of writing.
+// Every thread both reads and encodes: after each slice, or part of a long one, it does what jobs
+// there are. That keeps all busy, and stops reading from running ahead of writing.
 class TableWriter {
  public:
   TableWriter(Stage& stage, const FileFormat& format, PartitionFolders& folders,
@@ -35,6 +35,7 @@ class TableWriter {
       : stage_(stage),
         format_(format),
         buffer_bytes_(BufferBytes(stage.resources.memory_bytes)),
+        ahead_bytes_(std::min(buffer_bytes_ / 4 / stage.resources.threads, kAheadBytes)),
         spill_(stage, format.stored_schema()),
         buffers_(stage, format, folders, shard, buffer_bytes_) {}
 
@@ -45,7 +46,8 @@ class TableWriter {
       Together(slices - first, [&](size_t index, int worker) {
         const size_t slice = first + index;
         if (!BeginSlice(slice, slice == first ? nullptr : keeper)) return;
-        read(slice, worker, [&](Rows rows) { Add(slice, std::move(rows)); });
+        int64_t since_jobs = 0;
+        read(slice, worker, [&](Rows rows) { Add(slice, std::move(rows), since_jobs); });
         EndSlice(slice);
       });
       if (turn_ == slices) break;
@@ -115,18 +117,21 @@ class TableWriter {
     if (failed_) throw Abandoned();
   }
 
-  void Add(size_t slice, Rows rows) {
+  void Add(size_t slice, Rows rows, int64_t& since_jobs) {
     ThrowIfInterrupted();
     if (rows.positions.empty()) return;
     ScatteredRows batch = Scatter(format_, std::move(rows));
     Lock lock(mutex_);
     waiting_bytes_ += batch.bytes;
+    since_jobs += batch.bytes;
     waiting_[slice].batches.push_back(std::move(batch));
     Advance();
     const auto may_go_on = [&] {
-      return slice == turn_ ||
-             waiting_bytes_ < std::min(buffer_bytes_ / 4, kAheadBytes * stage_.resources.threads);
+      return slice == turn_ || waiting_bytes_ < ahead_bytes_ * stage_.resources.threads;
     };
+    // A slice that pauses for a job holds up all those after it.
+    if (since_jobs < ahead_bytes_ && may_go_on()) return;
+    since_jobs = 0;
     do {
       Wait(lock, [&] { return may_go_on() || !jobs_.empty(); });
       RunJobs(lock);
@@ -201,6 +206,7 @@ class TableWriter {
   Stage& stage_;
   const FileFormat& format_;
   const int64_t buffer_bytes_;
+  const int64_t ahead_bytes_;
   Spill spill_;
 
   std::mutex mutex_;

@@ -3,11 +3,33 @@
 #define ZSTD_STATIC_LINKING_ONLY  // For the name of one parameter.
 #include <zstd.h>
 
+#include <array>
+#include <cstdint>
 #include <memory>
 
 #include "base/error.h"
 
 namespace tarn {
+namespace {
+
+// Whether all bytes are about as common, as in packed numbers. zstd would count them all to learn
+// that Huffman codes save it under 2%.
+bool LooksRandom(std::string_view bytes) {
+  constexpr size_t kStretches = 16;
+  constexpr size_t kStretchSize = 64;
+  constexpr size_t kSampled = kStretches * kStretchSize;
+  if (bytes.size() < 4 * kSampled) return false;
+  std::array<uint16_t, 256> seen = {};
+  size_t equal_pairs = 0;
+  for (size_t i = 0; i < kStretches; ++i) {
+    for (const char byte : bytes.substr(i * (bytes.size() / kStretches), kStretchSize))
+      equal_pairs += seen[static_cast<uint8_t>(byte)]++;
+  }
+  constexpr size_t kByChance = kSampled * kSampled / 2 / seen.size();
+  return equal_pairs < kByChance + (kByChance / 4);
+}
+
+}  // namespace
 
 size_t ZstdBound(size_t size) { return ZSTD_compressBound(size); }
 
@@ -29,6 +51,7 @@ size_t CompressZstd(std::string_view bytes, std::span<char> out, const ZstdOptio
     // A target length would otherwise leave literals uncompressed.
     set(ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
   }
+  if (options.level == 1 && LooksRandom(bytes)) set(ZSTD_c_literalCompressionMode, ZSTD_ps_disable);
   const size_t size =
       ZSTD_compress2(context.get(), out.data(), out.size(), bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw Error(ErrorKind::kIo, ZSTD_getErrorName(size));

@@ -23,7 +23,7 @@ using parquet::Encoding;
 
 constexpr int64_t kShortText = 64;  // Bytes to a value, on average.
 constexpr size_t kLongestBound = 256;
-constexpr size_t kLargestDictionary = 1 << 15;
+constexpr size_t kLargestDictionary = 1 << 16;
 constexpr Compression kUncompressed = {.codec = arrow::Compression::UNCOMPRESSED,
                                        .level = arrow::util::kUseDefaultCompressionLevel};
 
@@ -116,6 +116,9 @@ class ChunkWriter {
   Chunk chunk_;
 };
 
+// Even where values come only twice, zstd is slower to find the repeats than a dictionary is.
+size_t MostEntries(size_t values) { return std::min(values / 2, kLargestDictionary); }
+
 // Returns each value's index, or nothing once the values prove too varied for a dictionary.
 template <typename Value, typename Get>
 std::vector<uint32_t> TryDictionary(size_t count, size_t most, Dictionary<Value>& dictionary,
@@ -163,7 +166,7 @@ Chunk EncodeNumbers(const arrow::ArrayData& data, ChunkWriter& writer) {
   std::vector<Number> storage;
   const std::span<const Number> values = PresentValues(data, 0, storage);
 
-  size_t most = std::min(values.size() / 4, kLargestDictionary);
+  size_t most = MostEntries(values.size());
   if (!values.empty()) {
     Number min = values[0];
     Number max = values[0];
@@ -179,7 +182,7 @@ Chunk EncodeNumbers(const arrow::ArrayData& data, ChunkWriter& writer) {
       if (max == 0) max = 0;
     } else {
       // Deltas take about a bit more than the range does. Indexes have to beat that.
-      most = std::min<size_t>(most, (static_cast<Word>(max) - static_cast<Word>(min)) / 16);
+      most = std::min<size_t>(most / 2, (static_cast<Word>(max) - static_cast<Word>(min)) / 16);
     }
     if (!has_nan) writer.SetBounds(BytesOf(&min), BytesOf(&max));
   }
@@ -238,8 +241,7 @@ Chunk EncodeBytes(const arrow::ArrayData& data, ChunkWriter& writer) {
   };
 
   Dictionary<PrefixedText> dictionary;
-  const std::vector<uint32_t> indexes =
-      TryDictionary(count, std::min(count / 4, kLargestDictionary), dictionary, get);
+  const std::vector<uint32_t> indexes = TryDictionary(count, MostEntries(count), dictionary, get);
   if (!indexes.empty()) {
     const std::vector<PrefixedText>& entries = dictionary.values();
     SetTextBounds(entries.size(), [&](size_t i) { return entries[i]; }, writer);
