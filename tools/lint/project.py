@@ -21,8 +21,7 @@ def files_under(path: Path) -> list[Path]:
 
 
 def all_files() -> list[Path]:
-    folders = [ROOT / name for name in CODE_FOLDERS if (ROOT / name).exists()]
-    return [ROOT / "dev", *(file for folder in folders for file in files_under(folder))]
+    return [ROOT / "dev", *(file for name in CODE_FOLDERS for file in files_under(ROOT / name))]
 
 
 def is_shell(file: Path) -> bool:

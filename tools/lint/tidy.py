@@ -4,14 +4,21 @@ import hashlib
 import json
 import os
 import subprocess
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lint.project import ROOT, tool, with_includes
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tarn-lint"
 # What a result depends on besides the code. The environment files stand for the libraries' headers.
 SETTINGS = (".clang-tidy", "environment.yml", "tools/environments/lint.yml", "tools/lint/tidy.py")
+# Parsing these is nearly half of a unit's time, so they are precompiled.
+USUAL_HEADERS = """
+    algorithm array atomic charconv chrono functional map memory mutex optional set span string
+    string_view unordered_map vector fmt/format.h
+"""
 
 
 def compile_commands() -> dict[Path, str]:
@@ -51,23 +58,41 @@ def toolchain_flags() -> list[str]:
     ]
 
 
+def language_flags(command: str) -> tuple[str, ...]:
+    """Those that a precompiled header must share with the units that use it."""
+    return tuple(word for word in command.split() if word.startswith(("-std", "-O", "-f", "-m")))
+
+
+def precompile(flags: list[str], output: Path) -> None:
+    header = output.with_suffix(".h")
+    header.write_text("".join(f"#include <{name}>\n" for name in USUAL_HEADERS.split()))
+    clang = [tool("clang-22"), "-x", "c++-header", "-fpch-instantiate-templates", *flags]
+    subprocess.run([*clang, header, "-o", output], check=True)
+
+
 def check_tidy(files: list[Path]) -> bool:
     commands = compile_commands()
-    tidy = [tool("clang-tidy"), "--quiet", "-p", str(ROOT / "build")]
-    tidy += [f"--extra-arg={flag}" for flag in toolchain_flags()]
+    units = units_covering(files, list(commands))
+    marks = {unit: CACHE / content_key(unit, commands[unit]) for unit in units}
+    pending = {unit: language_flags(commands[unit]) for unit in units if not marks[unit].exists()}
+    toolchain = toolchain_flags()
+    extra_flags = dict.fromkeys(pending.values(), toolchain)
     CACHE.mkdir(parents=True, exist_ok=True)
 
     def check(unit: Path) -> bool:
-        passed = CACHE / content_key(unit, commands[unit])
-        if passed.exists():
-            return True
+        tidy = [tool("clang-tidy"), "--quiet", "-p", str(ROOT / "build")]
+        tidy += [f"--extra-arg={flag}" for flag in extra_flags[pending[unit]]]
         result = subprocess.run([*tidy, unit], capture_output=True, text=True)
         if result.returncode == 0:
-            passed.touch()
+            marks[unit].touch()
         else:
             print(result.stdout or result.stderr, end="", flush=True)
         return result.returncode == 0
 
-    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-        results = list(pool.map(check, units_covering(files, list(commands))))
-    return all(results)
+    with TemporaryDirectory() as scratch, ThreadPoolExecutor(os.process_cpu_count()) as pool:
+        for number, (flags, users) in enumerate(Counter(pending.values()).items()):
+            if users > 2:
+                header = Path(scratch, f"{number}.pch")
+                precompile([*flags, *toolchain], header)
+                extra_flags[flags] = [*toolchain, "-include-pch", str(header)]
+        return all(list(pool.map(check, pending)))
