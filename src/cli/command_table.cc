@@ -30,6 +30,13 @@ void IsDuration(std::string_view text) { ParseDuration(text); }
 void IsSnapshot(std::string_view text) { SnapshotArgument::Parse(text); }
 void IsConstant(std::string_view text) { ParseConstants(std::vector{std::string(text)}); }
 
+// Six months, written as 6m, would drop every day but today.
+void IsRetention(std::string_view text) {
+  if (ParseDuration(text) >= std::chrono::days(1)) return;
+  throw Error(ErrorKind::kUsage, fmt::format("'{}' is less than a day", text))
+      .WithHint("give days or weeks, such as 180d; m stands for minutes, and '' keeps every day");
+}
+
 // A number suits a cursor of numbers.
 void IsLookback(std::string_view text) {
   if (text.find_first_not_of("0123456789") != std::string_view::npos) ParseDuration(text);
@@ -87,7 +94,7 @@ CommandSpec SyncCommand() {
        {"timezone", kValue, kRemembered, "ZONE", "The zone of times that state none; default UTC"},
        {"key", kList, kRemembered, "A,B", "Columns that are unique in a shard; default the primary key"},
        {"keep_deleted", kSwitch, kRemembered, "", "Keep rows whose key has left the source"},
-       {"retain", kValue, kRemembered, "DURATION", "Drop date partitions older than this", IsDuration},
+       {"retain", kValue, kRemembered, "DURATION", "Drop date partitions older than this", IsRetention},
        {"max_delete", kValue, kRemembered, "PERCENT", "Refuse a sync that would delete more of the table"},
        {"cursor", kValue, kRemembered, "COL", "Read only from this column's last value on; older changes are missed"},
        {"lookback", kValue, kRemembered, "DURATION|N", "Start that far before the cursor's last value", IsLookback},

@@ -162,6 +162,7 @@ class ConfigReader {
     if (std::ranges::count(CommonOptions(), key, &OptionSpec::name) > 0) {
       return "it holds for all tables: move it above the first block";
     }
+    if (key == "query" && std::ranges::count(keys, "sql") > 0) return "did you mean 'sql'?";
     if (key == "source" || (key != "table" && std::ranges::count(FindCommand("sync").options, key,
                                                                  &OptionSpec::name) > 0)) {
       return "it belongs to one table: move it below a line [tables.NAME]";

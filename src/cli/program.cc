@@ -42,10 +42,20 @@ void PrepareProcess() {
   TrustSystemAuthorities();
 }
 
+// No shell expands --lake=~/lake, a crontab's variable or Python's text, and nobody wants a
+// folder called "~".
+std::string WithHome(std::string path) {
+  if (!path.starts_with("~/")) return path;
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe)
+  if (home != nullptr && *home != '\0') return path.replace(0, 1, home);
+  throw Error(ErrorKind::kUsage, fmt::format("'{}' needs HOME, which is not set", path))
+      .WithHint("give the whole path");
+}
+
 std::string LakeFolder(const Options& options, const Config& config) {
-  if (const auto folder = options.Value("lake")) return *folder;
+  if (const auto folder = options.Value("lake")) return WithHome(*folder);
   const char* variable = std::getenv("TARN_LAKE");  // NOLINT(concurrency-mt-unsafe)
-  if (variable != nullptr && *variable != '\0') return variable;
+  if (variable != nullptr && *variable != '\0') return WithHome(variable);
   const std::optional<std::string> folder = config.options.Value("lake");
   if (!folder) return "lake";
   return folder->starts_with('/') ? *folder : JoinPath(config.folder, *folder);
@@ -62,6 +72,8 @@ std::string SourceIn(const std::string& variable) {
 Invocation Resolve(CommandLine line) {
   if (const auto variable = line.options.Value("source_env"))
     line.arguments.push_back(SourceIn(*variable));
+  if (const auto to = line.options.Value("to"); to && to->starts_with("~/"))
+    line.options.Add("to", WithHome(*to));
   // For init, --config names the file to write.
   Config config = line.command == "init" ? Config() : LoadConfig(line.options.Value("config"));
   Options limits = config.options;

@@ -48,8 +48,10 @@ void Judge(TableStatus& table, std::optional<microseconds> max_age) {
     table.problem = "paused by a restore; `tarn sync --resume` continues it";
   } else if (table.health.failed_at) {
     table.state = "failed";
-    table.problem =
-        fmt::format("its last {} failed: {}", table.view ? "refresh" : "sync", table.health.error);
+    // DuckDB's errors go on to quote the query.
+    const std::string& error = table.health.error;
+    table.problem = fmt::format("its last {} failed: {}", table.view ? "refresh" : "sync",
+                                error.substr(0, error.find('\n')));
   } else if (!table.version) {
     table.state = "missing";
     table.problem = "tarn.toml names it, but it is not in the lake; run `tarn sync`";

@@ -111,6 +111,10 @@ std::string CanonicalAddress(const std::string& address, const std::string& base
       AbsolutePath(path.starts_with('/') ? std::string(path) : JoinPath(base_folder, path));
   std::error_code ignored;
   if (!std::filesystem::is_directory(whole, ignored)) return whole;
+  if (PathExists(JoinPath(whole, ".tarn"))) {
+    throw Error(ErrorKind::kUsage, fmt::format("'{}' is a lake, not a source", whole))
+        .WithHint("name it with --lake; to copy its tables elsewhere, use `tarn push`");
+  }
   const bool is_pushed = PathExists(JoinPath(whole, kManifestsFolder)) ||
                          PathExists(JoinPath(ParentPath(whole), ManifestsFolder(FileName(whole))));
   return is_pushed ? whole + '/' : JoinPath(whole, "**");

@@ -9,6 +9,8 @@ namespace tarn {
 namespace {
 
 constexpr const char* kReadOnly = "a query cannot change the lake: change the source, then sync";
+constexpr const char* kNoExtensions =
+    "tarn has only DuckDB's built-in extensions, and reads only local files and s3://";
 
 // By a phrase of DuckDB's error.
 constexpr auto kHints = std::to_array<std::pair<std::string_view, const char*>>({
@@ -23,8 +25,10 @@ constexpr auto kHints = std::to_array<std::pair<std::string_view, const char*>>(
      "dot commands work only in the shell; use options such as --format"},
     {"HTTP 403", "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"},
     {"HTTP 404", "check the bucket, the path and AWS_ENDPOINT_URL"},
-    {"Missing Extension",
-     "tarn has only DuckDB's built-in extensions, and reads only local files and s3://"},
+    {"_scanner.duckdb_extension",
+     "tarn installs no extension; read a live database with --from NAME=SOURCE"},
+    {"Missing Extension", kNoExtensions},
+    {"INSTALL ", kNoExtensions},
 });
 
 }  // namespace

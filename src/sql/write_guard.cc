@@ -104,13 +104,19 @@ std::vector<std::string> WrittenPaths(SqlSession& session, Tokens tokens) {
 
 }  // namespace
 
-void RefuseWriteInLake(const std::string& path) {
+std::optional<std::string> EnclosingLake(const std::string& path) {
   for (std::string folder = RealPath(path); folder.size() > 1; folder = ParentPath(folder)) {
     std::error_code ignored;
-    if (!std::filesystem::exists(LakePaths(folder).Catalog(), ignored)) continue;
+    if (std::filesystem::exists(LakePaths(folder).Catalog(), ignored)) return folder;
+  }
+  return std::nullopt;
+}
+
+void RefuseWriteInLake(const std::string& path) {
+  if (const std::optional<std::string> lake = EnclosingLake(path)) {
     throw Error(
         ErrorKind::kQuery,
-        fmt::format("'{}' is inside the lake '{}', which a query never writes", path, folder))
+        fmt::format("'{}' is inside the lake '{}', which a query never writes", path, *lake))
         .WithHint("write to a place outside the lake");
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "catalog/lake_paths.h"
@@ -7,6 +8,9 @@
 
 // Keeps a query from writing inside a lake by mistake: any lake, by any spelling of the path.
 namespace tarn {
+
+// The folder of the lake that `path` is in, if any.
+std::optional<std::string> EnclosingLake(const std::string& path);
 
 // Throws kQuery if `path` is in a lake.
 void RefuseWriteInLake(const std::string& path);

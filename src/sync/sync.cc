@@ -32,7 +32,7 @@ class HealthLog {
   void AddFailure(const std::string& table, const Error& error) {
     if (error.kind() == ErrorKind::kBusy || !lake_.Exists()) return;
     const std::optional<TableVersion> version = lake_.catalog().Current(table);
-    if (!version || version->dropped()) return;
+    if (!version || version->dropped() || version->is_view()) return;
     TableHealth health = lake_.catalog().Health(table);
     health.failed_at = Now();
     health.error = error.what();

@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "lake/draft.h"
 #include "lake/held_table.h"
+#include "sync/plan/exclusions.h"
 #include "sync/rows/file_changes.h"
 #include "sync/sync_steps.h"
 #include "sync/table_update.h"
@@ -116,6 +117,7 @@ std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, co
   const int64_t start = Now();
   Trackers trackers(lake, pool, health);
   StagedTable staged = StageTable(lake, table, blueprint, rejects, trackers, health.stamps);
+  CheckExclusions(lake, pool, blueprint);
   std::optional<HeldTable::Change> rejects_change = rejects.Finish();
   Describe(table, blueprint, staged, report);
   report.bad_rows = rejects.added();

@@ -45,10 +45,10 @@ std::string HowToUndo(const TableVersion& before) {
 std::string DescribeErasure(const MaintenanceReport& report, bool dry_run) {
   if (report.erased_from_versions == 0) return "no row of any snapshot matches";
   const int64_t rows = report.erased_rows;
-  return fmt::format("{} the matching rows of {}, {} of them in the current table",
+  return fmt::format("{} {} from the current table, and every matching row from {}",
                      dry_run ? "would erase" : "erased",
-                     FormatCount(report.erased_from_versions, "snapshot"),
-                     rows == 0 ? "none" : FormatCount(rows));
+                     rows == 0 ? "no row" : FormatCount(rows, "row"),
+                     FormatCount(report.erased_from_versions, "snapshot"));
 }
 
 std::string DescribeCompaction(const MaintenanceReport& report) {

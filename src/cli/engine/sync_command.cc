@@ -12,6 +12,7 @@
 #include "cli/engine/loads.h"
 #include "cli/engine/piped_crew.h"
 #include "cli/engine/pushes.h"
+#include "cli/engine/sync_advice.h"
 #include "cli/engine/sync_report.h"
 #include "cli/engine/sync_requests.h"
 #include "cli/engine/sync_views.h"
@@ -85,6 +86,7 @@ int RunStage(const Invocation& invocation) {
 
 int RunSync(const Invocation& invocation) {
   const auto start = std::chrono::steady_clock::now();
+  RefuseLikelyMistakes(invocation);
   SyncRequests wanted = GatherSyncRequests(invocation);
   const std::optional<Crew> crew = PipedCrew(invocation);
   for (SyncRequest& request : wanted.requests) request.crew = crew ? &*crew : nullptr;
@@ -99,7 +101,8 @@ int RunSync(const Invocation& invocation) {
   SyncViews views(invocation, job);
   const bool is_bare = invocation.arguments.empty() && !invocation.options.Has("table");
   const bool runs_loads = is_bare && !invocation.config.loads.empty();
-  const auto hear = [&](const SyncReport& report) {
+  const auto hear = [&](const SyncReport& heard) {
+    const SyncReport report = WithAdvice(heard, invocation, job.lake());
     if (IsPassedOver(report)) {
       job.CountSuccess();
     } else if (dry_run && !invocation.json && !report.error) {

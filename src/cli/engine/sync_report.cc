@@ -98,8 +98,11 @@ std::string Summary(std::span<const SyncReport> reports, const std::string& lake
   for (const auto& [outcome, count] : counts) {
     parts.push_back(fmt::format("{} {}", FormatCount(count), WordsFor(outcome).done));
   }
-  return fmt::format("{} in {}: {}; {} under {}", FormatCount(std::ssize(reports), "table"),
-                     Seconds(seconds), Join(parts, ", "), DescribeContents(total), ShortPath(lake));
+  std::string line = fmt::format("{} in {}: {}", FormatCount(std::ssize(reports), "table"),
+                                 Seconds(seconds), Join(parts, ", "));
+  // A table that failed keeps its rows, which its report does not count.
+  if (counts.contains(SyncOutcome::kFailed)) return line;
+  return fmt::format("{}; {} under {}", line, DescribeContents(total), ShortPath(lake));
 }
 
 std::string PlanText(const SyncReport& report, const LakePaths& lake) {

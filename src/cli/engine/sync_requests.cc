@@ -12,6 +12,7 @@
 #include "cli/option_values.h"
 #include "connectors/files/batch_log.h"
 #include "connectors/files/standard_input.h"
+#include "connectors/registry.h"
 
 namespace tarn {
 namespace {
@@ -74,6 +75,35 @@ bool Matches(std::string_view pattern, const Names& names) {
   return std::ranges::any_of(names, [&](auto& name) { return MatchesWildcard(pattern, name); });
 }
 
+// Whether a block has options for a table that `stated` would sync under the same name.
+bool Governs(const Block& block, const Config& config, const SyncRequest& stated) try {
+  if (stated.as || stated.sources.size() != 1 || block.sources.size() != 1 || block.unusable)
+    return false;
+  const SyncRequest own = MakeRequest(block.sources, block.options, config.folder);
+  const auto canonical = [](const SyncRequest& request) {
+    return SourceSpec{.address = CanonicalAddress(request.sources[0].address, request.base_folder),
+                      .constants = request.sources[0].constants};
+  };
+  const auto picks = [&](const std::string& table) { return MatchesWildcard(table, block.name); };
+  return !own.settings.empty() && !own.settings.contains("query") &&
+         !stated.settings.contains("query") && std::ranges::all_of(own.tables, picks) &&
+         (stated.tables.empty() || std::ranges::any_of(stated.tables, picks)) &&
+         canonical(own) == canonical(stated);
+} catch (const Error&) {
+  return false;  // The sync of whichever source is wrong reports it.
+}
+
+// Naming a source must not bring in a column that its block excludes.
+SyncRequests WithGoverningBlocks(const SyncRequest& stated, const Invocation& invocation) {
+  SyncRequests gathered;
+  for (const Block& block : invocation.config.tables) {
+    if (Governs(block, invocation.config, stated))
+      gathered.requests.push_back(BlockRequest(block, invocation));
+  }
+  gathered.requests.push_back(stated);
+  return gathered;
+}
+
 }  // namespace
 
 SyncRequest BlockRequest(const Block& block, const Invocation& invocation) {
@@ -106,7 +136,8 @@ SyncRequests GatherSyncRequests(const Invocation& invocation) {
   }
   SyncRequest stated = MakeRequest(sources, invocation.options, AbsolutePath("."));
   if (sources.empty()) RefuseWithoutSource(invocation.options);
-  if (!sources.empty() || invocation.config.tables.empty()) return {.requests = {stated}};
+  if (!sources.empty() || invocation.config.tables.empty())
+    return WithGoverningBlocks(stated, invocation);
 
   SyncRequests gathered;
   const Names patterns = std::exchange(stated.tables, {});

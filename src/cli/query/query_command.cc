@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "cli/output.h"
 #include "cli/query/commands.h"
 #include "cli/query/duckdb_arguments.h"
 #include "cli/query/parameter_file.h"
@@ -40,6 +41,15 @@ Parameters ParametersOf(const Options& options) {
     }
   }
   return parameters;
+}
+
+bool MakesTableOrView(const std::string& statement) {
+  const std::vector<Token> tokens = Tokenize(statement);
+  const auto head = std::ranges::find_if(
+      tokens, [](const Token& token) { return token.Is("as") || token.Is("("); });
+  return tokens[0].Is("create") && std::any_of(tokens.begin(), head, [](const Token& token) {
+           return token.Is("table") || token.Is("view");
+         });
 }
 
 // Without a script it reads standard input, through a shell if that is a terminal.
@@ -83,6 +93,11 @@ int Answer(const Invocation& invocation, const Options& options, std::optional<s
   ResultOutput output(options);
   runner.Run(*script, parameters, output.style(), output.sink());
   output.Finish();
+  if (query.database.empty() && !invocation.quiet && statements.size() == 1 &&
+      MakesTableOrView(statements[0])) {
+    WriteMessage(
+        "note: what a query creates lasts only until it ends; `tarn view create` saves one\n");
+  }
   return kExitDone;
 }
 
@@ -114,6 +129,11 @@ int RunQueryWith(const Invocation& invocation, const BorrowedTables& borrowed) {
   if (scripts.size() + options.Values("file").size() > 1) {
     throw Error(ErrorKind::kUsage, "the SQL is given more than once")
         .WithHint("give it as one argument in quotes, or with -c, or with -f");
+  }
+  if (!scripts.empty() && scripts[0].ends_with(".sql") &&
+      scripts[0].find(' ') == std::string::npos) {
+    throw Error(ErrorKind::kUsage, fmt::format("'{}' is a file, not SQL", scripts[0]))
+        .WithHint(fmt::format("run it with -f {}", ShellWord(scripts[0])));
   }
   if (const auto file = options.Value("file")) scripts.push_back(ReadScript(*file));
   if (scripts.empty()) return Answer(invocation, options, std::nullopt, borrowed);

@@ -55,6 +55,11 @@ bool IsStoreScheme(std::string_view scheme) {
 std::string CanonicalStore(const std::string& address, const std::string& base_folder) {
   const std::string_view scheme = SchemeOf(address);
   if (!scheme.empty()) return KindOf(scheme).canonical(address, base_folder);
+  // Whoever writes as for scp must not get a local folder of that name in place of a remote copy.
+  if (address.find(':') < address.find('/')) {
+    throw Error(ErrorKind::kUsage, "a place written as HOST:PATH is neither a folder nor a URL")
+        .WithHint("write sftp://user@host/folder, or ./NAME for a folder whose name has a colon");
+  }
   return AbsolutePath(address.starts_with('/') ? address : JoinPath(base_folder, address));
 }
 

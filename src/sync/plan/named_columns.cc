@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <optional>
-#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -38,17 +37,16 @@ void NamedColumns::Accept(const TableOptions& options) {
   for (const auto& [name, option] : NamedColumns(options).missing_) missing_.erase(name);
 }
 
-void NamedColumns::Check(SourcePool& pool, std::span<const Definition> tables) {
-  std::set<std::string> seen;
+bool NamedColumns::Find(SourcePool& pool, std::span<const Definition> tables) {
   std::exception_ptr failure;
   for (const Definition& table : tables) {
     for (const SourceSpec& spec : table.sources) {
       for (const Shard& shard : MatchShards(spec)) {
-        if (AllFound()) return;
+        if (AllFound()) return true;
         try {
           for (const std::string& name : AllColumns(pool, table, shard)) {
             missing_.erase(Lowercase(name));
-            seen.insert(name);
+            seen_.insert(name);
           }
         } catch (const Error& error) {
           if (error.kind() == ErrorKind::kInterrupted) throw;
@@ -57,12 +55,16 @@ void NamedColumns::Check(SourcePool& pool, std::span<const Definition> tables) {
       }
     }
   }
-  if (AllFound()) return;
-  if (failure) std::rethrow_exception(failure);
+  if (failure && !AllFound()) std::rethrow_exception(failure);
+  return AllFound();
+}
+
+void NamedColumns::Check(SourcePool& pool, std::span<const Definition> tables) {
+  if (Find(pool, tables)) return;
   const auto& [name, option] = *missing_.begin();
   throw Error(ErrorKind::kUsage,
               fmt::format("{} names '{}', but there is no such column", option, name))
-      .WithHint(SuggestName(name, std::vector(seen.begin(), seen.end()), "columns"));
+      .WithHint(SuggestName(name, std::vector(seen_.begin(), seen_.end()), "columns"));
 }
 
 }  // namespace tarn

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 
@@ -19,11 +20,14 @@ class NamedColumns {
   bool AllFound() const { return missing_.empty(); }
   // Takes the names in these options as found.
   void Accept(const TableOptions& options);
-  // Looks for the others in the sources. Throws kUsage if one is in none.
+  // Looks for the others in the sources, and returns whether all are found.
+  bool Find(SourcePool& pool, std::span<const Definition> tables);
+  // The same, but throws kUsage for one that is in none.
   void Check(SourcePool& pool, std::span<const Definition> tables);
 
  private:
   std::map<std::string, std::string> missing_;  // The option, by name in lower case.
+  std::set<std::string> seen_;                  // The sources' columns.
 };
 
 }  // namespace tarn

@@ -25,7 +25,9 @@ FileHeader FileHeader::Read(const File& file, int64_t offset) {
   if (!std::string_view(bytes.data(), size).starts_with(kMagic)) {
     throw Error(ErrorKind::kSource,
                 fmt::format("'{}' is not a SQLite database, or is encrypted", file.path()))
-        .WithHint("check the path; an encrypted database must be exported to a plain one first");
+        .WithHint(
+            "decrypt it first if it is one; other files must be CSV, JSON Lines, Parquet or Arrow, "
+            "and end in .csv, .jsonl, .parquet or .arrow");
   }
   if (size < kSize) throw DamagedError(file.path(), "it is truncated within its header");
 

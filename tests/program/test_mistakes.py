@@ -1,0 +1,109 @@
+"""The mistakes that people make get their cause and a fix that works."""
+
+import shlex
+
+import pytest
+
+from harness.samples import fill_events
+
+BLOCK = '[tables.events]\nsource = "app.db"\n'
+
+
+@pytest.fixture(autouse=True)
+def events(db):
+    fill_events(db, rows=3, partitions=1)
+
+
+def follow_hint(tarn, result, **blanks):
+    """Runs the first command that the hint gives, with its blanks filled in."""
+    words = shlex.split(result.err.partition("hint: ")[2].split("`")[1])
+    tarn.run(*(blanks.get(word, word) for word in words[1:]))
+
+
+def columns(tarn):
+    return [row[0] for row in tarn.query("DESCRIBE events")]
+
+
+@pytest.mark.parametrize(
+    ("words", "phrase"),
+    [
+        ("sync events", "--table events"),
+        ("sync app.db events", "--table events"),
+        ("sync lake --lake other", "is a lake, not a source"),
+        ("sync --table events --retain 6m", "m stands for minutes"),
+        ("push --to me@host:/backup", "sftp://user@host/folder"),
+        ("query report.sql", "-f report.sql"),
+    ],
+)
+def test_wrong_usage_leaves_no_trace(tarn, words, phrase):
+    tarn.sync("app.db")
+    before = set(tarn.folder.iterdir()) | {tarn.cache}
+    assert phrase in tarn.run(*words.split(), code=2).err
+    assert set(tarn.folder.iterdir()) <= before
+    tarn.run("status", "--check")
+
+
+def test_a_sync_from_inside_the_lake_makes_no_second_one(tarn):
+    tarn.sync("app.db")
+    assert "inside the lake" in tarn.sync("../app.db", cwd=tarn.lake, code=2).err
+    assert not (tarn.lake / "lake").exists()
+
+
+def test_a_tilde_that_no_shell_has_expanded(tarn):
+    tarn.sync("app.db", "--lake=~/one")
+    tarn.run("push", "--to=~/copy", env={"TARN_LAKE": "~/one"})
+    assert (tarn.folder / "copy/events").is_dir()
+    assert not (tarn.folder / "~").exists()
+
+
+def test_a_source_that_has_moved(tarn, db):
+    tarn.sync("app.db", "--table", "events", "--as", "my events", "--exclude", "body")
+    tarn.sync("app.db")
+    db.close()
+    (tarn.folder / "app.db").rename(tarn.folder / "new.db")
+    failure = tarn.sync(code=1)
+    assert "no rows" not in failure.err
+    follow_hint(tarn, tarn.sync("--table", "my events", code=1), NEW_PATH="new.db")
+    tarn.run("verify", "my events")
+
+
+def test_a_table_that_was_renamed(tarn, db):
+    tarn.sync("app.db")
+    db.execute("ALTER TABLE events RENAME TO happenings")
+    failure = tarn.sync(code=1)
+    assert "tarn drop events" in failure.err
+    follow_hint(tarn, failure, SOURCE="app.db", NEW_NAME="happenings")
+    tarn.run("verify", "events")
+
+
+def test_a_block_holds_when_its_source_is_named(tarn, db):
+    db.execute("CREATE TABLE others (id INTEGER)")
+    (tarn.folder / "tarn.toml").write_text(BLOCK + 'exclude = ["body"]')
+    tarn.sync("./app.db")
+    assert "body" not in columns(tarn)
+    assert tarn.query("FROM others") == []
+
+
+def test_a_key_that_left_its_block_is_pointed_out(tarn):
+    config = tarn.folder / "tarn.toml"
+    config.write_text(BLOCK + 'exclude = ["body"]')
+    assert "remembers" not in tarn.sync().err
+    config.write_text(BLOCK)
+    assert "remembers exclude = body, which tarn.toml:1 leaves out" in tarn.sync().err
+    config.write_text(BLOCK + 'exclude = ""')
+    assert "remembers" not in tarn.sync().err
+    assert "body" in columns(tarn)
+
+
+def test_a_refused_sync_is_no_failure_of_the_view_of_that_name(tarn):
+    tarn.sync("app.db")
+    tarn.run("view", "create", "ids", "--materialized", "SELECT id FROM events")
+    tarn.sync("app.db", "--table", "events", "--as", "ids", code=1)
+    tarn.run("status", "--check")
+
+
+def test_sql_that_expects_another_database(tarn):
+    assert "tarn view create" in tarn.run("query", "CREATE VIEW v AS SELECT 1").err
+    assert tarn.run("query", "CREATE VIEW v AS SELECT 1; FROM v").err == ""
+    assert "--from" in tarn.run("query", "FROM 'app.db'", code=1).err
+    assert "built-in extensions" in tarn.run("query", "FROM read_xlsx('a.xlsx')", code=1).err
