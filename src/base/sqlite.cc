@@ -31,6 +31,9 @@ const char* HintFor(int code) {
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
       return "check the permissions of the file and of its folder";
+    case SQLITE_NOTADB:
+    case SQLITE_CORRUPT:
+      return "check the path; if the file is damaged, put it back from a backup";
     default:
       return "";
   }

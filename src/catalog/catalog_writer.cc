@@ -71,6 +71,13 @@ std::unique_ptr<CatalogWriter> CatalogWriter::Open(const LakePaths& paths,
 
   SqliteTransaction transaction(db, kBegin);
   if (!writer->IsReady()) {
+    // A new catalog would list none of those files, and so have them removed.
+    if (PathExists(paths.Data())) {
+      throw Error(ErrorKind::kLake, "the lake '" + paths.root() + "' has data files but no catalog")
+          .WithHint(
+              "put back .tarn/catalog.sqlite from a backup, or move the whole lake away and sync "
+              "again");
+    }
     // Some of these names may be the work of a run that was killed before it synced them.
     file_system.SyncFolders({paths.Locks(), paths.Internal(), paths.root()});
     file_system.SyncParents(paths.root());

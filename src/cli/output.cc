@@ -35,7 +35,9 @@ int WriteAll(int descriptor, std::string_view bytes) {
 // in place, and keeps a name with a line break from passing for a message of tarn's.
 std::string Labelled(std::string_view label, std::string_view text) {
   std::string lines;
-  for (const auto line : std::views::split(text, '\n')) {
+  for (auto line : std::views::split(text, '\n')) {
+    // DuckDB indents its lists with a tab, which Printable would spell out.
+    if (!line.empty() && line.front() == '\t') line.advance(1);
     lines += fmt::format("{:{}}{}\n", lines.empty() ? label : "", line.empty() ? 0 : label.size(),
                          Printable(std::string_view(line.begin(), line.end())));
   }

@@ -105,5 +105,19 @@ def test_a_refused_sync_is_no_failure_of_the_view_of_that_name(tarn):
 def test_sql_that_expects_another_database(tarn):
     assert "tarn view create" in tarn.run("query", "CREATE VIEW v AS SELECT 1").err
     assert tarn.run("query", "CREATE VIEW v AS SELECT 1; FROM v").err == ""
+    assert "\\t" not in tarn.run("query", "SELECT sum('a')", code=1).err
     assert "--from" in tarn.run("query", "FROM 'app.db'", code=1).err
     assert "built-in extensions" in tarn.run("query", "FROM read_xlsx('a.xlsx')", code=1).err
+
+
+def test_a_lake_that_lost_its_catalog_keeps_its_files(tarn):
+    tarn.sync("app.db")
+    files = tarn.published()
+    catalog = tarn.lake / ".tarn/catalog.sqlite"
+    backup = catalog.rename(tarn.folder / "backup")
+    assert "has data files but no catalog" in tarn.sync("app.db", code=1).err
+    catalog.write_text("no database")
+    assert "from a backup" in tarn.run("status", code=1).err
+    backup.replace(catalog)
+    tarn.run("verify")
+    assert tarn.published() == files

@@ -121,7 +121,8 @@ void ApplySources(const Target& target, const RecordedTable* recorded, Redefinit
 Error MissingShard(const Target& target, const Shard& shard) {
   return Error(ErrorKind::kSource, fmt::format("the shard {} of table '{}' is missing: it was '{}'",
                                                shard.Label(), target.name, shard.address))
-      .WithHint(fmt::format("put it back, or remove its rows with `tarn drop {} --shard {}`",
+      .WithHint(fmt::format("put it back, give its new path with --full, or remove its rows with "
+                            "`tarn drop {} --shard {}`",
                             ShellWord(target.name), ShellWord(shard.Label())));
 }
 
