@@ -1,12 +1,17 @@
 """The guide's examples run as written, and the reference keeps up with --help."""
 
+import contextlib
 import re
 
 import pytest
 
+from harness.case_file import read_steps
+from harness.case_player import CasePlayer
 from harness.databases import SqliteDatabase
-from harness.pages import play
+from harness.pages import block_of, play
 from harness.program import ROOT, wait_until
+from harness.readers import attach_ducklake
+from harness.servers import programs
 
 SITE = """
     CREATE TABLE videos (region TEXT, language TEXT, view_count INTEGER, fetched_at DATETIME);
@@ -48,8 +53,7 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_guide(tarn):
-    play(tarn, "docs/guide.md")
-    (tarn.folder / "tarn.toml").unlink()
+    play(tarn, "docs/guide.md", {"/opt/tarn/bin/": ""})
     assert tarn.query("FROM users") == [(2, "bob@example.com")]
     assert tarn.query("SELECT site FROM snapshots ORDER BY ALL") == [("jp",), ("vn",)]
 
@@ -74,12 +78,38 @@ def test_the_page_on_views(tarn):
 
 
 def test_the_page_on_serving(tarn, serve):
-    page = (ROOT / "docs/serve.md").read_text()
-    (tarn.folder / "tarn.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.S)[1])
+    (tarn.folder / "tarn.toml").write_text(block_of("docs/serve.md", "toml"))
     server = serve()
     wait_until(lambda: server.status()["ok"], "every job has run")
-    reply = server.request("POST", "/query", re.search(r"-d '(.*)'", page)[1])
-    assert reply.json() == [{"region": "VN", "views": 5}]
+    # PHP's environment has curl.
+    clients = ":".join(str(programs(name) / "bin") for name in ("postgresql-18", "php"))
+    tarn.env |= {"TARN_TOKEN": server.token, "PATH": f"{clients}:{tarn.env['PATH']}"}
+    shown = play(
+        tarn,
+        "docs/serve.md",
+        {"7433/query": f"{server.port}/query", "-p 7432": f"-p {server.pg_port}"},
+    )
+    assert '[{"region":"VN","views":5}]' in shown
+    assert re.search(r"JP +\| +7", shown)
+
+
+def test_the_page_on_storage(tarn):
+    for _ in range(3):
+        tarn.sync("app.db", "--table", "videos", "--full")
+    connection = attach_ducklake(tarn.lake)
+    connection.execute("USE memory; DETACH lake")
+    sql = block_of("docs/storage.md", "sql").replace("lake/", f"{tarn.lake}/")
+    assert len(connection.sql(sql)) == 2
+
+
+def test_the_contributors_case(tarn):
+    path = tarn.folder / "example.case"
+    path.write_text(block_of("CONTRIBUTING.md", "text"))
+    (tarn.folder / "app.db").unlink()
+    with contextlib.closing(CasePlayer(tarn, SqliteDatabase)) as player:
+        for step in read_steps(path):
+            player.play(step)
+    assert tarn.query("FROM t") == [(2,)]
 
 
 def test_the_reference_file(tarn):
@@ -91,7 +121,7 @@ def test_the_reference_file(tarn):
 def test_every_command_and_option_is_documented(tarn):
     pages = "".join(
         (ROOT / "docs" / page).read_text()
-        for page in ("reference.md", "query.md", "load.md", "push.md")
+        for page in ("reference.md", "query.md", "views.md", "serve.md", "load.md", "push.md")
     )
     commands = re.findall(r"^  ([a-z]+)  ", tarn.run("--help").out, re.M)
     assert "sync" in commands

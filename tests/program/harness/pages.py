@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import textwrap
 
 from harness.program import PATIENCE_SECONDS, PROGRAM, ROOT
 
@@ -10,8 +11,15 @@ from harness.program import PATIENCE_SECONDS, PROGRAM, ROOT
 SQLITE3 = 'sqlite3() { python -m sqlite3 "$@"; }\n'
 
 
+def block_of(page, language):
+    """A page's first block in that language."""
+    return textwrap.dedent(
+        re.search(rf"```{language}\n(.*?) *```", (ROOT / page).read_text(), re.S)[1]
+    )
+
+
 def play(tarn, page, changes=None):
-    """Runs a page's blocks in order, and saves each TOML block as tarn.toml.
+    """Runs a page's blocks in order, saves each TOML block as tarn.toml, and returns the output.
 
     `changes` maps text to what replaces it, such as an address to that of the tests' server.
     """
@@ -20,6 +28,7 @@ def play(tarn, page, changes=None):
         assert old in text, f"{page} no longer has {old}"
         text = text.replace(old, str(new))
     env = tarn.env | {"PATH": f"{PROGRAM.parent}:{tarn.env['PATH']}"}
+    shown = ""
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.M | re.S):
         match language:
             case "toml":
@@ -37,3 +46,5 @@ def play(tarn, page, changes=None):
             command, cwd=tarn.folder, env=env, capture_output=True, timeout=PATIENCE_SECONDS
         )
         assert result.returncode == 0, f"{block}\n{result.stdout.decode()}{result.stderr.decode()}"
+        shown += result.stdout.decode(errors="replace")
+    return shown
