@@ -53,7 +53,7 @@ class TableWriter {
       if (turn_ == slices) break;
       buffers_.Drain(jobs_);
       RunAllJobs();
-      keeper->save(turn_, buffers_.Drafts());
+      keeper->save(buffers_.Drafts());
     }
     buffers_.Finish(jobs_);
     RunAllJobs();

@@ -23,8 +23,8 @@ using SliceReader = std::function<void(size_t slice, int worker, const RowSink& 
 struct DraftKeeper {
   // Asked between slices. A draft cuts row groups short: see PartitionBuffers::RowsPerDrainedGroup.
   std::function<bool(const std::function<int64_t()>& rows_per_group)> is_due;
-  // Gets files that hold just the rows of the first `slices`.
-  std::function<void(size_t slices, std::vector<DraftFile> files)> save;
+  // Gets files that hold just the rows of the slices read so far; none is being read.
+  std::function<void(std::vector<DraftFile> files)> save;
 };
 
 // Reads `slices` in parallel and writes their rows, which have all of the layout's columns, to new

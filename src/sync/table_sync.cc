@@ -86,9 +86,12 @@ bool ShardDiffers(Lake& lake, const std::string& table, Blueprint& blueprint,
   blueprint.readers().ForShard(shard.shard, [&] {
     TableReader& reader = blueprint.readers().Open(shard.shard.Id());
     if (shard.meaning != MeaningOf(reader) || !shard.cursor.empty()) return;
-    const StoredRanges stored(lake.paths().Positions(table), shard.ranges);
-    const std::optional<std::vector<Range>> ranges = reader.Fingerprint(stored.ranges());
-    differs = !ranges || !std::ranges::equal(*ranges, stored.ranges());
+    StoredRanges stored(lake.paths().Positions(table), shard.ranges,
+                        MostRangesOf(reader, lake.resources()));
+    const std::optional<std::vector<Range>> ranges = reader.Fingerprint(stored.Load());
+    if (!ranges) return;
+    const RangeDifference difference = RangeDifference::Of(*ranges, stored.Load());
+    differs = !difference.changed.empty() || !difference.stale.empty();
   });
   return differs;
 }

@@ -117,15 +117,16 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
   }
 
   Stage& stage = table_.stage();
-  const StoredRanges stored(stage.positions_folder,
-                            comparable ? shard.ranges : std::vector<std::string>());
+  StoredRanges stored(stage.positions_folder,
+                      comparable ? shard.ranges : std::vector<std::string>(),
+                      MostRangesOf(reader, stage.resources));
   ShardChange change = {.rereading = {.kind = Rereading::Kind::kReplace}};
   if (keeps_format_ && !blueprint_.full()) {
     lake_.progress().Begin(table_.name() + ": looking for changes", 0);
     change = tracker->Find(reader, {.stage = stage,
                                     .files = files,
                                     .stats = std::ref(old_stats_),
-                                    .ranges = stored.ranges(),
+                                    .ranges = stored,
                                     .same_values = same_values,
                                     .comparable = comparable,
                                     .unplaced = shard.unplaced,
@@ -151,7 +152,7 @@ TableUpdate::ShardFiles TableUpdate::SyncShard(ShardCheckpoint& shard,
   result.old = matcher.Finish(result.written);
   staged_.afresh = staged_.afresh || change.rereading.kind != Rereading::Kind::kCompare;
   shard.meaning = meaning;
-  shard.ranges = stored.Store(stage.pack, change.ranges.value_or(std::vector<Range>()));
+  shard.ranges = change.slices ? stored.entries() : stored.Store(stage.pack, change.ranges.value());
   tracker->Finish(shard, staged_.notes);
   Settle(shard, change.rereading, *tracker, result);
   return result;
@@ -162,7 +163,8 @@ std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoi
                                         ShardChange& change, Tracker& tracker,
                                         RowMatcher& matcher) {
   const bool replaces = change.rereading.kind == Rereading::Kind::kReplace;
-  Resumption resumption(table_.stage(), format_, shard.shard.Id(),
+  Resumption resumption(table_.stage(), format_, MostRangesOf(reader, lake_.resources()),
+                        shard.shard.Id(),
                         replaces && tracker.CanResume() ? Recipe(reader, shard) : "", start_);
   if (const int64_t rows = resumption.Resume(reader, folders_, change); rows > 0) {
     staged_.notes.push_back(fmt::format(
@@ -173,7 +175,7 @@ std::vector<DataFile> TableUpdate::Read(TableReader& reader, const ShardCheckpoi
       files != nullptr && change.rereading.kind != Rereading::Kind::kCompare &&
       KeepsBytes(blueprint_, shard.shard))
     resumption.CopyOriginals(*files, folders_, change, lake_.progress());
-  const std::vector<Slice> slices = change.Plan(reader);
+  const std::vector<Slice> slices = change.Plan(reader, lake_.resources());
   int64_t work = 0;
   for (const Slice& slice : slices) work += slice.work;
   Progress& progress = lake_.progress();

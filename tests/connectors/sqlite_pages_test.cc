@@ -11,6 +11,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "connectors/range_sums.h"
 #include "tests/connectors/sqlite_testing.h"
 
 namespace tarn {
@@ -214,12 +215,12 @@ class Follower {
   void CatchUp(TableReader& reader) {
     if (std::exchange(meaning_, reader.Meaning()) != reader.Meaning()) *this = Follower(reader);
     const std::vector<Range> ranges = reader.Fingerprint(ranges_).value();
-    for (const Range& gone : Lacking(ranges_, ranges)) {
-      rows_.erase(rows_.lower_bound(gone.positions.first), rows_.upper_bound(gone.positions.last));
-    }
-    const std::vector<Range> changed = Lacking(ranges, ranges_);
-    const Contents contents = ReadSlices(reader, reader.Plan(changed));
-    EXPECT_EQ(contents.ranges, changed);
+    const RangeDifference difference = RangeDifference::Of(ranges, ranges_);
+    for (const Interval& gone : difference.stale)
+      rows_.erase(rows_.lower_bound(gone.first), rows_.upper_bound(gone.last));
+    const Contents contents = ReadSlices(reader, reader.Plan(difference.changed));
+    const RangeDifference misread = RangeDifference::Of(contents.ranges, difference.changed);
+    EXPECT_TRUE(misread.changed.empty() && misread.stale.empty());
     rows_.merge(ByPosition(contents));
     ranges_ = ranges;
   }
@@ -229,12 +230,6 @@ class Follower {
 
  private:
   explicit Follower(const TableReader& reader) : meaning_(reader.Meaning()) {}
-
-  static std::vector<Range> Lacking(std::vector<Range> ranges, const std::vector<Range>& others) {
-    std::erase_if(ranges,
-                  [&](const Range& range) { return std::ranges::count(others, range) > 0; });
-    return ranges;
-  }
 
   std::string meaning_;
   std::vector<Range> ranges_;
@@ -248,8 +243,11 @@ TEST(SqlitePagesTest, FingerprintsNoticeEveryChange) {
     Follower follower;
     for (int round = 0; round < 6; ++round, table.Change()) {
       const ReadRequest request = Stored(table.RawRequest());
-      const std::unique_ptr<Source> source = table.db().Open();
+      // The least has room for 16 ranges.
+      const Resources resources = {.memory_bytes = int64_t{16'000} << (2 * table.Below(4))};
+      const std::unique_ptr<Source> source = table.db().Open(resources.memory_bytes);
       const std::unique_ptr<TableReader> reader = source->OpenTable(request);
+      ASSERT_LE(reader->Fingerprint({})->size(), MostRanges(resources));
       follower.CatchUp(*reader);
       ASSERT_TRUE(follower.rows() == ByPosition(ReadWhole(*reader))) << "round " << round;
     }
@@ -283,6 +281,12 @@ TEST(SqlitePagesTest, ALargeTableComesInOrderAndInSeveralSlices) {
   ASSERT_EQ(contents.rows.size(), 10'000);
   for (size_t i = 0; i < contents.rows.size(); ++i) ASSERT_EQ(contents.rows[i], std::to_string(i));
   EXPECT_EQ(contents.ranges, reader->Fingerprint({}));
+}
+
+TEST(SqlitePagesTest, MorePagesThanMemoryHasBitsForAreRefused) {
+  const TestDatabase db("CREATE TABLE t (a); INSERT INTO t VALUES (zeroblob(500000))");
+  EXPECT_THAT(ErrorOf(ErrorKind::kSource, [&] { db.Open(100)->OpenTable({.table = "t"}); }),
+              HasSubstr("124 pages need 124 B of memory, and there is 100 B / raise --memory"));
 }
 
 TEST(SqliteDamageTest, RandomDamageGivesRowsOrAnError) {

@@ -116,11 +116,11 @@ void TestDatabase::Close() {
   kept_open_.clear();
 }
 
-std::unique_ptr<Source> TestDatabase::Open() const {
+std::unique_ptr<Source> TestDatabase::Open(int64_t memory_bytes) const {
   for (const std::string& file : {path_, path_ + "-shm"}) {
     if (writer_) kept_open_[file] = sqlite::OpenSharedFile(file);
   }
-  return OpenSource(path_, {.threads = kThreads, .memory_bytes = 1 << 30});
+  return OpenSource(path_, {.threads = kThreads, .memory_bytes = memory_bytes});
 }
 
 Contents TestDatabase::Read(ReadRequest request) const {

@@ -46,7 +46,7 @@ class TestDatabase {
   void Execute(const std::string& sql) { writer().Execute(sql); }
   void Close();
 
-  std::unique_ptr<Source> Open() const;
+  std::unique_ptr<Source> Open(int64_t memory_bytes = 1 << 30) const;
   // The table is "t" unless the request names another, or has a query.
   Contents Read(ReadRequest request = {}) const;
 

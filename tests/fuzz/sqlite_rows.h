@@ -9,6 +9,8 @@
 
 namespace tarn::fuzz {
 
+inline constexpr Resources kSmallMachine = {.threads = 1, .memory_bytes = 1 << 30};
+
 // A table as a scanner delivers it, with every value spelled exactly.
 struct SqliteRows {
   std::vector<std::string> all;  // Sorted.

@@ -70,25 +70,25 @@ TEST(StoredRangesTest, ASmallChangeStoresFewSegments) {
   PackWriter pack(file_system, folder);
   std::mt19937_64 random(1);
   std::vector<Range> ranges = {
-      {.positions = {.first = INT64_MIN + 1, .last = -7}, .fingerprint = 1}};
+      {.positions = {.first = INT64_MIN + 1, .last = INT64_MIN + 1}, .fingerprint = 1}};
   for (Position page = 0; page < 100'000; page += 1 + static_cast<Position>(random() % 2)) {
     ranges.push_back({.positions = {.first = page, .last = page}, .fingerprint = random()});
   }
   const std::vector<std::string> before = StoredRanges(folder, {}).Store(pack, ranges);
   pack.Flush();
-  const StoredRanges stored(folder, before);
-  ASSERT_TRUE(std::ranges::equal(stored.ranges(), ranges));
+  StoredRanges stored(folder, before);
+  ASSERT_TRUE(std::ranges::equal(stored.Load(), ranges));
 
   ranges.erase(ranges.begin() + 5);
   ++ranges[40'000].fingerprint;
   const std::vector<std::string> after = stored.Store(pack, ranges);
   pack.Flush();
-  EXPECT_TRUE(std::ranges::equal(StoredRanges(folder, after).ranges(), ranges));
+  EXPECT_TRUE(std::ranges::equal(StoredRanges(folder, after).Load(), ranges));
   EXPECT_GT(after.size(), 8);
   EXPECT_EQ(std::ranges::count_if(
                 after, [&](auto& entry) { return std::ranges::count(before, entry) == 0; }),
             2);
-  EXPECT_EQ(RangesNotIn(stored.ranges(), ranges).size(), 2);
+  EXPECT_EQ(RangesNotIn(stored.Load(), ranges).size(), 2);
   std::filesystem::remove_all(folder);
 }
 

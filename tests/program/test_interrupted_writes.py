@@ -109,6 +109,7 @@ def test_full_disk_at_ever_later_steps(tarn, db, change, way):
 @pytest.mark.parametrize("damaged", [False, True], ids=["sound draft", "damaged draft"])
 def test_a_killed_first_sync_resumes_on_a_source_that_has_changed(tarn, db, damaged):
     db.execute("""
+        PRAGMA page_size = 512;
         CREATE TABLE events (id INTEGER PRIMARY KEY, k TEXT, n INTEGER, body TEXT);
         WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600000)
         INSERT INTO events
@@ -118,6 +119,7 @@ def test_a_killed_first_sync_resumes_on_a_source_that_has_changed(tarn, db, dama
     arguments = [db, "--partition-by", "k", "--type", "n=BIGINT", "--bad-rows", "keep"]
     arguments += ["--compression", "gzip", "--threads", 1]
     process = tarn.start("sync", *arguments)
+    arguments += ["--memory", "128MB"]  # So that the next run has wider ranges than the draft.
     while process.poll() is None and not files_under(tarn.lake / ".tarn/data"):
         pass
     # Only a sync that has run for some seconds saves a draft.

@@ -10,8 +10,6 @@
 #include <optional>
 #include <utility>
 
-#include "connectors/range_parts.h"
-
 namespace tarn::mysql {
 namespace {
 
@@ -95,7 +93,7 @@ std::vector<Range> RangesOf(std::span<const RangeSum> sums) {
     parts.push_back(
         {.positions = {.first = position, .last = position}, .fingerprint = sum.checksum});
   }
-  return JoinParts(std::move(parts));
+  return parts;
 }
 
 }  // namespace tarn::mysql

@@ -45,7 +45,7 @@ std::vector<RangeSum> SumOnServer(Connection& connection, const Relation& relati
 std::vector<RangeSum> SumByReading(Connection& connection, const Relation& relation,
                                    const Span& span);
 
-// Sorted and disjoint.
+// In the same order. Several may have one position.
 std::vector<Range> RangesOf(std::span<const RangeSum> sums);
 
 }  // namespace tarn::mysql

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "connectors/column_choice.h"
 #include "connectors/mysql/checksums.h"
 #include "connectors/mysql/slice_decoder.h"
+#include "connectors/range_sums.h"
 #include "connectors/values/value_text.h"
 
 namespace tarn::mysql {
@@ -47,12 +49,13 @@ std::string CursorCondition(const ColumnPlan& plan, const CursorBound& bound,
 
 class Reader final : public TableReader {
  public:
-  Reader(ConnectionPool& pool, ReadRequest request, int threads)
+  Reader(ConnectionPool& pool, ReadRequest request, const Resources& resources)
       : request_(std::move(request)),
         checksums_(pool.settings().checksums),
-        snapshot_(pool, request_, threads),
+        snapshot_(pool, request_, resources.threads),
         relation_(snapshot_.relation()),
-        decoders_(threads) {
+        most_ranges_(MostRanges(resources)),
+        decoders_(resources.threads) {
     for (const ColumnPlan& plan : relation_.columns) columns_.push_back(plan.column);
   }
 
@@ -72,18 +75,20 @@ class Reader final : public TableReader {
 
   std::optional<std::vector<Range>> Fingerprint(std::span<const Range> /*previous*/) override {
     if (!relation_.steady) return std::nullopt;
-    const std::span<const Span> spans = Spans();
+    const size_t spans = Spans().size();
     const size_t wave = snapshot_.connections().size();
-    sums_.clear();
-    if (checksums_ == Checksums::kAuto && spans.size() >= kTriesInTable * wave) {
-      const double on_server = Sum(spans.first(wave), SumOnServer);
-      const double by_reading = Sum(spans.subspan(wave, wave), SumByReading);
+    summed_.assign(spans, {});
+    room_for_sums_ = static_cast<int64_t>(most_ranges_ * sizeof(RangeSum));
+    RangeSums all(most_ranges_);
+    if (checksums_ == Checksums::kAuto && spans >= kTriesInTable * wave) {
+      const double on_server = Sum(0, wave, SumOnServer, all);
+      const double by_reading = Sum(wave, 2 * wave, SumByReading, all);
       // Reading must win clearly, as it also loads the network.
-      Sum(spans.subspan(2 * wave), 1.5 * by_reading < on_server ? SumByReading : SumOnServer);
+      Sum(2 * wave, spans, 1.5 * by_reading < on_server ? SumByReading : SumOnServer, all);
     } else {
-      Sum(spans, checksums_ == Checksums::kClient ? SumByReading : SumOnServer);
+      Sum(0, spans, checksums_ == Checksums::kClient ? SumByReading : SumOnServer, all);
     }
-    return RangesOf(sums_);
+    return all.Take();
   }
 
   std::vector<Slice> Plan() override {
@@ -96,26 +101,9 @@ class Reader final : public TableReader {
   }
 
   std::vector<Slice> Plan(std::span<const Range> ranges) override {
-    const auto is_wanted = [&](size_t i) {
-      return i < sums_.size() && std::ranges::binary_search(
-                                     ranges, sums_[i].start.position, {},
-                                     [](const Range& range) { return range.positions.first; });
-    };
     std::vector<Share> shares;
-    for (size_t i = 0; i < sums_.size();) {
-      if (!is_wanted(i)) {
-        ++i;
-        continue;
-      }
-      if (shares.empty() || shares.back().bytes >= kSliceBytes ||
-          shares.back().conditions.size() == kMostSpansInSlice) {
-        shares.emplace_back();
-      }
-      Share& share = shares.back();
-      const Boundary& from = sums_[i].start;
-      while (is_wanted(i) && share.bytes < kSliceBytes) share.bytes += sums_[i++].rows * RowBytes();
-      share.conditions.push_back(
-          Within(relation_, {from, i < sums_.size() ? sums_[i].start : Boundary()}));
+    for (size_t span = 0; span < summed_.size(); ++span) {
+      if (Overlaps(ranges, summed_[span].bounds)) AddShares(span, ranges, shares);
     }
     return Adopt(std::move(shares));
   }
@@ -192,6 +180,12 @@ class Reader final : public TableReader {
     bool summed = true;  // It holds whole ranges.
   };
 
+  // What Fingerprint found in a span.
+  struct SummedSpan {
+    Interval bounds = {.first = INT64_MAX, .last = INT64_MIN};  // Of its positions.
+    std::vector<RangeSum> sums;  // In the key's order. Empty if there was no room for them.
+  };
+
   int64_t RowBytes() const {
     // A table's size lags behind a load more than its count of rows does.
     return std::max(relation_.bytes_estimate / std::max<int64_t>(relation_.rows_estimate, 1),
@@ -206,23 +200,54 @@ class Reader final : public TableReader {
     return spans_;
   }
 
-  // Adds to `sums_`, and returns the seconds that a row took.
-  double Sum(std::span<const Span> spans, decltype(SumOnServer)* way) {
+  // Sums the spans from `first` up to `end`, and returns the seconds that a row took.
+  double Sum(size_t first, size_t end, decltype(SumOnServer)* way, RangeSums& all) {
     const std::span<Connection* const> connections = snapshot_.connections();
     const auto start = std::chrono::steady_clock::now();
-    std::vector<std::vector<RangeSum>> parts(spans.size());
-    ParallelFor(spans.size(), std::ssize(connections), [&](size_t i, int worker) {
-      parts[i] = way(*connections[worker], relation_, spans[i]);
+    std::atomic<int64_t> rows = 1;
+    ParallelFor(end - first, std::ssize(connections), [&](size_t i, int worker) {
+      std::vector<RangeSum> sums = way(*connections[worker], relation_, spans_[first + i]);
+      all.Add(RangesOf(sums));
+      SummedSpan& span = summed_[first + i];
+      size_t bytes = sums.capacity() * sizeof(RangeSum);
+      for (const RangeSum& sum : sums) {
+        rows += sum.rows;
+        bytes += sum.start.key.size();
+        span.bounds = {.first = std::min(span.bounds.first, sum.start.position),
+                       .last = std::max(span.bounds.last, sum.start.position)};
+      }
+      if ((room_for_sums_ -= static_cast<int64_t>(bytes)) >= 0) span.sums = std::move(sums);
     });
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    int64_t rows = 1;
-    for (std::vector<RangeSum>& part : parts) {
-      for (RangeSum& sum : std::exchange(part, {})) {
-        rows += sum.rows;
-        sums_.push_back(std::move(sum));
-      }
-    }
     return time.count() / static_cast<double>(rows);
+  }
+
+  // Has `shares` read the rows of a span that lie in `ranges`.
+  void AddShares(size_t span, std::span<const Range> ranges, std::vector<Share>& shares) {
+    std::vector<RangeSum> sums = summed_[span].sums;
+    if (sums.empty()) {
+      for (Boundary& start : FindBoundaries(*snapshot_.connections()[0], relation_, spans_[span]))
+        sums.push_back({.start = std::move(start), .rows = kRowsPerRange});
+    }
+    const auto is_wanted = [&](size_t i) {
+      return i < sums.size() &&
+             Overlaps(ranges, {.first = sums[i].start.position, .last = sums[i].start.position});
+    };
+    for (size_t i = 0; i < sums.size();) {
+      if (!is_wanted(i)) {
+        ++i;
+        continue;
+      }
+      if (shares.empty() || shares.back().bytes >= kSliceBytes ||
+          shares.back().conditions.size() == kMostSpansInSlice) {
+        shares.emplace_back();
+      }
+      Share& share = shares.back();
+      const Boundary& from = sums[i].start;
+      while (is_wanted(i) && share.bytes < kSliceBytes) share.bytes += sums[i++].rows * RowBytes();
+      share.conditions.push_back(
+          Within(relation_, {from, i < sums.size() ? sums[i].start : spans_[span].until}));
+    }
   }
 
   std::vector<Slice> Adopt(std::vector<Share> shares) {
@@ -237,9 +262,11 @@ class Reader final : public TableReader {
   Checksums checksums_;
   Snapshot snapshot_;
   const Relation& relation_;
+  size_t most_ranges_;
   std::vector<SourceColumn> columns_;
-  std::vector<Span> spans_;     // The whole table, once it has been split.
-  std::vector<RangeSum> sums_;  // From Fingerprint, in the key's order.
+  std::vector<Span> spans_;         // The whole table, once it has been split.
+  std::vector<SummedSpan> summed_;  // By span.
+  std::atomic<int64_t> room_for_sums_ = 0;
   std::vector<Share> shares_;
   std::optional<ConnectionQueue> queue_;
   std::vector<std::unique_ptr<SliceDecoder>> decoders_;  // One a worker.
@@ -248,8 +275,8 @@ class Reader final : public TableReader {
 }  // namespace
 
 std::unique_ptr<TableReader> OpenReader(ConnectionPool& pool, const ReadRequest& request,
-                                        int threads) {
-  return std::make_unique<Reader>(pool, request, threads);
+                                        const Resources& resources) {
+  return std::make_unique<Reader>(pool, request, resources);
 }
 
 }  // namespace tarn::mysql

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/resources.h"
 #include "connectors/mysql/snapshot.h"
 #include "connectors/source.h"
 
@@ -9,6 +10,6 @@ namespace tarn::mysql {
 
 // The reader has `pool` to itself until it ends.
 std::unique_ptr<TableReader> OpenReader(ConnectionPool& pool, const ReadRequest& request,
-                                        int threads);
+                                        const Resources& resources);
 
 }  // namespace tarn::mysql

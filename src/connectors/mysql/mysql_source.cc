@@ -12,19 +12,20 @@ namespace {
 
 class Database final : public Source {
  public:
-  Database(Settings settings, int threads) : pool_(std::move(settings)), threads_(threads) {
+  Database(Settings settings, const Resources& resources)
+      : pool_(std::move(settings)), resources_(resources) {
     pool_.At(0);
   }
 
   std::vector<SourceTable> ListTables() override { return ListRelations(pool_.At(0)); }
 
   std::unique_ptr<TableReader> OpenTable(const ReadRequest& request) override {
-    return OpenReader(pool_, request, threads_);
+    return OpenReader(pool_, request, resources_);
   }
 
  private:
   ConnectionPool pool_;
-  int threads_;
+  Resources resources_;
 };
 
 }  // namespace
@@ -35,7 +36,7 @@ std::unique_ptr<Source> OpenDatabase(const Url& url, const Resources& resources)
     throw Error(ErrorKind::kUsage, "the URL names no database")
         .WithHint("write mysql://user@host/database");
   }
-  return std::make_unique<Database>(std::move(settings), resources.threads);
+  return std::make_unique<Database>(std::move(settings), resources);
 }
 
 }  // namespace tarn::mysql

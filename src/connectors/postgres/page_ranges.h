@@ -9,15 +9,17 @@
 
 #include "connectors/postgres/relation.h"
 
-// A range is a few pages of one leaf, and all its rows have the position of its first page.
+// A row's position is its leaf and its page.
 namespace tarn::postgres {
 
-// Some ranges of one leaf, in order, which one statement reads.
+// Some pages of one leaf, in order, which one statement reads.
 struct PageSlice {
   const Leaf* leaf = nullptr;
   int64_t first_page = 0;
-  int64_t ranges = 0;
-  std::vector<int64_t> scattered;  // The first page of each, unless they adjoin.
+  int64_t pages = 0;
+  std::vector<int64_t> scattered;  // Each of them, unless they adjoin.
+
+  void Add(int64_t page);
 };
 
 struct CountedRange {
@@ -31,31 +33,30 @@ void CopyRows(Connection& connection, const std::string& select,
 
 class PageRanges {
  public:
-  // `relation` must have leaves, and outlive it. Ranges stay as wide as `previous` where they can.
-  PageRanges(const Relation& relation, std::span<const Range> previous);
+  // `relation` must have leaves, and outlive it.
+  explicit PageRanges(const Relation& relation);
 
-  // Slices of about `bytes` each, of all ranges or of some.
+  // Slices of about `bytes` each, of all pages or of those in some ranges.
   std::vector<PageSlice> Split(int64_t bytes) const;
   std::vector<PageSlice> Split(int64_t bytes, std::span<const Range> ranges) const;
   int64_t BytesOf(const PageSlice& slice) const;
 
-  // Has the server hash the place and the writing transaction of each row. Leaves out the ranges
+  // Has the server hash the place and the writing transaction of each row. Leaves out the pages
   // that have none.
   std::vector<CountedRange> Fingerprint(Connection& connection, const PageSlice& slice) const;
-  // A query for the slice's rows, in the order of its ranges.
+  // A query for the slice's rows, in the order of its pages.
   std::string Select(const PageSlice& slice) const;
 
   // For messages: "page 7 of public.t".
   static std::string Describe(const PageSlice& slice, Position position);
 
  private:
-  int64_t RangesPer(int64_t bytes, const Leaf& leaf) const;
-  // A FROM list that gives `ranges`, and for each of them `list` of its rows as `part`.
-  std::string ForEachRange(const PageSlice& slice, std::string_view list) const;
+  int64_t PagesPer(int64_t bytes, const Leaf& leaf) const;
+  // A FROM list that gives `pages`, and for each of them `list` of its rows as `part`.
+  std::string ForEachPage(const PageSlice& slice, std::string_view list) const;
 
   const Relation* relation_;
   std::span<const Leaf> leaves_;
-  int64_t width_ = 1;  // In pages.
 };
 
 }  // namespace tarn::postgres

@@ -9,6 +9,7 @@
 #include "connectors/postgres/page_ranges.h"
 #include "connectors/postgres/shared_relation.h"
 #include "connectors/postgres/types/row_decoder.h"
+#include "connectors/range_sums.h"
 #include "connectors/shared_state.h"
 
 namespace tarn::postgres {
@@ -45,14 +46,16 @@ using Sink = std::function<void(SourceBatch)>;
 
 class Reader final : public RelationReader, public SharingReader {
  public:
-  Reader(Snapshot& snapshot, Relation relation, const ReadRequest& request, int threads)
+  Reader(Snapshot& snapshot, Relation relation, const ReadRequest& request,
+         const Resources& resources)
       : snapshot_(snapshot),
         relation_(std::move(relation)),
         keep_bad_rows_(request.keep_bad_rows),
         is_new_(request.known.empty()),
-        decoders_(threads) {
+        most_ranges_(MostRanges(resources)),
+        decoders_(resources.threads) {
     for (const ColumnPlan& plan : relation_.plans.columns) columns_.push_back(plan.column);
-    if (relation_.leaves) pages_.emplace(relation_, std::span<const Range>());
+    if (relation_.leaves) pages_.emplace(relation_);
   }
   ~Reader() override { snapshot_.EndReading(); }
 
@@ -71,29 +74,25 @@ class Reader final : public RelationReader, public SharingReader {
     return fmt::format("{}{} {}", Meaning(), relation_.visible, filled);
   }
 
-  std::optional<std::vector<Range>> Fingerprint(std::span<const Range> previous) override {
+  std::optional<std::vector<Range>> Fingerprint(std::span<const Range> /*previous*/) override {
     if (!pages_) return std::nullopt;
-    const PageRanges& pages = pages_.emplace(relation_, previous);
-    const std::vector<PageSlice> slices = pages.Split(kFingerprintBytes);
-    std::vector<std::vector<Range>> parts(slices.size());
+    const std::vector<PageSlice> slices = pages_->Split(kFingerprintBytes);
+    RangeSums sums(most_ranges_);
     snapshot_.Recruit(std::min(slices.size(), decoders_.size()));
     ParallelFor(slices.size(), static_cast<int>(decoders_.size()), [&](size_t i, int) {
       snapshot_.Use([&](Connection& connection) {
-        parts[i] = Uncounted(pages.Fingerprint(connection, slices[i]));
+        sums.Add(Uncounted(pages_->Fingerprint(connection, slices[i])));
       });
     });
-    std::vector<Range> ranges;
-    for (std::vector<Range>& part : parts)
-      std::ranges::copy(std::exchange(part, {}), std::back_inserter(ranges));
-    return ranges;
+    return sums.Take();
   }
 
   std::vector<Slice> Plan() override {
-    return pages_ ? Adopt(*pages_, pages_->Split(kReadBytes)) : std::vector<Slice>(1);
+    return pages_ ? Adopt(pages_->Split(kReadBytes)) : std::vector<Slice>(1);
   }
 
   std::vector<Slice> Plan(std::span<const Range> ranges) override {
-    return pages_ ? Adopt(*pages_, pages_->Split(kReadBytes, ranges)) : Plan();
+    return pages_ ? Adopt(pages_->Split(kReadBytes, ranges)) : Plan();
   }
 
   std::vector<Slice> PlanFrom(const CursorBound& bound) override {
@@ -109,9 +108,8 @@ class Reader final : public RelationReader, public SharingReader {
 
   std::optional<SharedState> Share() override {
     if (!pages_) return std::nullopt;
-    const PageRanges pages(relation_, {});
     return SharedState{.token = TokenOf(snapshot_, relation_),
-                       .slices = Numbered(pages, pages.Split(kReadBytes))};
+                       .slices = Numbered(pages_->Split(kReadBytes))};
   }
 
   std::vector<Range> Read(const Slice& slice, int worker, const Sink& sink) override {
@@ -163,17 +161,17 @@ class Reader final : public RelationReader, public SharingReader {
     return ranges;
   }
 
-  std::vector<Slice> Adopt(const PageRanges& pages, std::vector<PageSlice> slices) {
+  std::vector<Slice> Adopt(std::vector<PageSlice> slices) {
     slices_ = std::move(slices);
     const size_t readers = std::min(slices_.size(), decoders_.size());
     takes_turns_ = snapshot_.Recruit(readers) < readers;
-    return Numbered(pages, slices_);
+    return Numbered(slices_);
   }
 
-  static std::vector<Slice> Numbered(const PageRanges& pages, std::span<const PageSlice> slices) {
+  std::vector<Slice> Numbered(std::span<const PageSlice> slices) const {
     std::vector<Slice> numbered(slices.size());
     for (size_t i = 0; i < numbered.size(); ++i)
-      numbered[i] = {.id = i, .work = pages.BytesOf(slices[i])};
+      numbered[i] = {.id = i, .work = pages_->BytesOf(slices[i])};
     return numbered;
   }
 
@@ -222,6 +220,7 @@ class Reader final : public RelationReader, public SharingReader {
   const Relation relation_;
   bool keep_bad_rows_;
   bool is_new_;
+  size_t most_ranges_;
   std::vector<SourceColumn> columns_;
   std::optional<PageRanges> pages_;
   std::vector<PageSlice> slices_;
@@ -233,8 +232,8 @@ class Reader final : public RelationReader, public SharingReader {
 }  // namespace
 
 std::unique_ptr<TableReader> MakeReader(Snapshot& snapshot, Relation relation,
-                                        const ReadRequest& request, int threads) {
-  return std::make_unique<Reader>(snapshot, std::move(relation), request, threads);
+                                        const ReadRequest& request, const Resources& resources) {
+  return std::make_unique<Reader>(snapshot, std::move(relation), request, resources);
 }
 
 }  // namespace tarn::postgres

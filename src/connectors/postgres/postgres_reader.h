@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/resources.h"
 #include "connectors/postgres/relation.h"
 #include "connectors/source.h"
 
@@ -19,6 +20,6 @@ class RelationReader : public TableReader {
 
 // Reads a relation that is open in `snapshot`, and ends that reading when it is destroyed.
 std::unique_ptr<TableReader> MakeReader(Snapshot& snapshot, Relation relation,
-                                        const ReadRequest& request, int threads);
+                                        const ReadRequest& request, const Resources& resources);
 
 }  // namespace tarn::postgres

@@ -27,8 +27,7 @@ class Database final : public Source, public JoiningSource {
       const ListedTable* table = nullptr;
       try {
         if (request.query.empty()) table = &FindTable(Listing(), request.table);
-        return MakeReader(snapshot_, OpenRelation(snapshot_, table, request), request,
-                          resources_.threads);
+        return MakeReader(snapshot_, OpenRelation(snapshot_, table, request), request, resources_);
       } catch (const StateLost&) {
         snapshot_.Renew(table != nullptr && table->lockable ? table->sql_name : "");
       } catch (const Error&) {
@@ -43,8 +42,7 @@ class Database final : public Source, public JoiningSource {
 
   std::unique_ptr<TableReader> JoinTable(const ReadRequest& request,
                                          const std::string& token) override {
-    return MakeReader(snapshot_, JoinRelation(snapshot_, request, token), request,
-                      resources_.threads);
+    return MakeReader(snapshot_, JoinRelation(snapshot_, request, token), request, resources_);
   }
 
   void Renew() override { snapshot_.Renew(); }

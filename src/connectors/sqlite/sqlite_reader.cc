@@ -41,12 +41,13 @@ std::string DescribeRow(const Relation& relation, const RowBlock& block, size_t 
 
 class Reader final : public TableReader {
  public:
-  Reader(std::shared_ptr<const Snapshot> snapshot, ReadRequest request, int threads,
+  Reader(std::shared_ptr<const Snapshot> snapshot, ReadRequest request, const Resources& resources,
          std::atomic<bool>& state_lost)
       : snapshot_(std::move(snapshot)),
         request_(std::move(request)),
+        resources_(resources),
         state_lost_(state_lost),
-        builders_(threads) {
+        builders_(resources.threads) {
     Guard([&] { Open(); });
   }
 
@@ -154,7 +155,7 @@ class Reader final : public TableReader {
       choices_.emplace_back(column, request_, zone);
     }
     if (!request_.plain_reader) {
-      scanner_ = MakePageScanner(*snapshot_, relation_, std::ssize(builders_));
+      scanner_ = MakePageScanner(*snapshot_, relation_, resources_);
     }
     by_page_ = scanner_ != nullptr;
     if (!scanner_) scanner_ = MakeStatementScanner(*snapshot_, relation_);
@@ -234,6 +235,7 @@ class Reader final : public TableReader {
 
   std::shared_ptr<const Snapshot> snapshot_;
   ReadRequest request_;
+  const Resources resources_;
   std::atomic<bool>& state_lost_;
   Relation relation_;
   std::unique_ptr<Scanner> scanner_;
@@ -251,9 +253,9 @@ class Reader final : public TableReader {
 }  // namespace
 
 std::unique_ptr<TableReader> OpenReader(std::shared_ptr<const Snapshot> snapshot,
-                                        const ReadRequest& request, int threads,
+                                        const ReadRequest& request, const Resources& resources,
                                         std::atomic<bool>& state_lost) {
-  return std::make_unique<Reader>(std::move(snapshot), request, threads, state_lost);
+  return std::make_unique<Reader>(std::move(snapshot), request, resources, state_lost);
 }
 
 }  // namespace tarn::sqlite

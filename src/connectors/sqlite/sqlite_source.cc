@@ -11,7 +11,10 @@ namespace {
 
 class Database final : public Source {
  public:
-  Database(std::string path, int threads) : path_(std::move(path)), threads_(threads) { Take(); }
+  Database(std::string path, const Resources& resources)
+      : path_(std::move(path)), resources_(resources) {
+    Take();
+  }
 
   std::vector<SourceTable> ListTables() override {
     for (;; state_lost_ = true) {
@@ -28,7 +31,7 @@ class Database final : public Source {
   std::unique_ptr<TableReader> OpenTable(const ReadRequest& request) override {
     for (;;) {
       try {
-        return OpenReader(Take(), request, threads_, state_lost_);
+        return OpenReader(Take(), request, resources_, state_lost_);
       } catch (const StateLost&) {
         // The next state is one that cannot be lost.
       }
@@ -40,13 +43,14 @@ class Database final : public Source {
     if (kept_ && !kept_->Lost()) return kept_;
     // A lost state is kept meanwhile, as its lock holds the files of the WAL in place.
     const auto snapshot = std::make_shared<const Snapshot>(
-        path_, Snapshot::Options{.copy = state_lost_, .threads = threads_, .parsed = &parsed_});
+        path_,
+        Snapshot::Options{.copy = state_lost_, .threads = resources_.threads, .parsed = &parsed_});
     kept_ = snapshot->HoldsUpWriters() ? nullptr : snapshot;
     return snapshot;
   }
 
   std::string path_;
-  int threads_;
+  Resources resources_;
   std::atomic<bool> state_lost_ = false;
   Snapshot::Parsed parsed_;
   std::shared_ptr<const Snapshot> kept_;
@@ -56,7 +60,7 @@ class Database final : public Source {
 
 std::unique_ptr<Source> OpenDatabase(const std::string& path, const Resources& resources) {
   try {
-    return std::make_unique<Database>(path, resources.threads);
+    return std::make_unique<Database>(path, resources);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kIo) throw;
     throw Error(ErrorKind::kSource, error.what()).WithHint(error.hint());

@@ -38,10 +38,12 @@ std::string Encode(const Label& label) {
   return out;
 }
 
-Label Decode(std::string_view in) {
+Label Decode(std::string_view in, size_t most_ranges) {
   Label label = {.pack = TakeText(in), .pack_bytes = static_cast<int64_t>(TakeVarint(in))};
   Part& part = label.part;
-  DecodeRanges(TakeText(in), part.ranges);
+  RangeSums ranges(most_ranges);
+  DecodeRanges(TakeText(in), ranges);
+  part.ranges = ranges.Take();
   part.files.resize(TakeVarint(in));
   for (DataFile& file : part.files) file = TakeFileRecord(in);
   part.bad_rows.resize(TakeVarint(in));
@@ -78,7 +80,8 @@ Receipt SendPart(Staging& staging, const std::string& job, size_t number, Stage&
 
 Part FetchPart(Staging& staging, const Receipt& receipt, Stage& stage, const FileFormat& format,
                PartitionFolders& folders) {
-  Label label = Decode(staging.ReadLabel(receipt.parcel, receipt.hash));
+  Label label =
+      Decode(staging.ReadLabel(receipt.parcel, receipt.hash), MostRanges(stage.resources));
   std::vector<DataFile>& files = label.part.files;
   stage.file_system.MakeFolders(stage.positions_folder);
   for (DataFile& file : files) {

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/catalog_writer.h"
-#include "connectors/range_parts.h"
+#include "connectors/range_sums.h"
 #include "sync/tracking/shard_change.h"
 
 namespace tarn {
@@ -126,6 +126,7 @@ Part Spread::Read(const ShardCheckpoint& shard, const FileFormat& format, Partit
 
   lake_.progress().Begin(table_.name() + ": fetching parts", std::ssize(receipts));
   Part all = {.notes = {"read in " + FormatCount(std::ssize(receipts), "part")}};
+  RangeSums ranges(MostRanges(lake_.resources()));
   int64_t notes_left_out = 0;
   for (const Receipt& receipt : receipts) {
     Part part = FetchPart(staging_, receipt, table_.stage(), format, folders);
@@ -133,7 +134,7 @@ Part Spread::Read(const ShardCheckpoint& shard, const FileFormat& format, Partit
       file.shard = shard.shard.Id();
       all.files.push_back(std::move(file));
     }
-    all.ranges.insert(all.ranges.end(), part.ranges.begin(), part.ranges.end());
+    ranges.Add(std::move(part.ranges));
     rejects.Add(std::move(part.bad_rows));
     for (const std::string& note : part.notes) {
       if (all.notes.size() > kMostNotes) {
@@ -146,7 +147,7 @@ Part Spread::Read(const ShardCheckpoint& shard, const FileFormat& format, Partit
   }
   if (notes_left_out > 0)
     all.notes.push_back(FormatCount(notes_left_out, "more note") + " of that kind");
-  all.ranges = JoinParts(std::move(all.ranges));
+  all.ranges = ranges.Take();
 
   // All the reading would be a high price for an object that will not go.
   is_open_ = false;

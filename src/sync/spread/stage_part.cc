@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "base/units.h"
-#include "connectors/range_parts.h"
+#include "connectors/range_sums.h"
 #include "connectors/registry.h"
 #include "connectors/shared_state.h"
 #include "lake/table_writer.h"
@@ -22,15 +22,10 @@ namespace {
 // They travel in the label, which is held in memory.
 constexpr int64_t kMostBadRowBytes = 64'000'000;
 
-// Gathers what the threads find besides rows.
-class Findings {
+// Gathers the bad rows that the threads find.
+class BadRows {
  public:
-  explicit Findings(Part& part) : part_(part) {}
-
-  void Add(std::span<const Range> ranges) {
-    const std::scoped_lock lock(mutex_);
-    part_.ranges.insert(part_.ranges.end(), ranges.begin(), ranges.end());
-  }
+  explicit BadRows(Part& part) : part_(part) {}
 
   void Add(std::vector<BadRow> rows) {
     const std::scoped_lock lock(mutex_);
@@ -74,17 +69,18 @@ Part ReadPart(const SpreadPlan& plan, size_t number, Stage& stage,
                       plan.checkpoint.first_day);
   const size_t first = plan.bounds[number];
   Part part;
-  Findings findings(part);
+  BadRows bad_rows(part);
+  RangeSums ranges(MostRanges(stage.resources));
   const auto read = [&](size_t slice, int worker, const RowSink& sink) {
     if (!is_wanted()) throw Error(ErrorKind::kIo, "nobody waits for this part any more");
-    findings.Add(reader->Read(slices.at(first + slice), worker, [&](SourceBatch batch) {
-      findings.Add(std::move(batch.bad_rows));
+    ranges.Add(reader->Read(slices.at(first + slice), worker, [&](SourceBatch batch) {
+      bad_rows.Add(std::move(batch.bad_rows));
       if (!batch.rows.positions.empty()) sink(shaper.Shape(std::move(batch.rows)));
     }));
   };
   part.files =
       WriteFiles(stage, format, folders, shard.shard.Id(), plan.bounds[number + 1] - first, read);
-  part.ranges = JoinParts(std::move(part.ranges));
+  part.ranges = ranges.Take();
   part.notes = reader->Notes();
   return part;
 }

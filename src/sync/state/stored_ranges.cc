@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <tuple>
 #include <utility>
 
+#include "connectors/file_reader.h"
 #include "lake/dictionary.h"
 
 namespace tarn {
@@ -15,11 +15,11 @@ bool EndsSegment(const Range& range) {
   return DictionaryHash(static_cast<uint64_t>(range.positions.first) + 1) >> 52 == 0;
 }
 
-auto Order(const Range& range) {
-  return std::tuple(range.positions.first, range.positions.last, range.fingerprint);
-}
-
 }  // namespace
+
+size_t MostRangesOf(const TableReader& reader, const Resources& resources) {
+  return dynamic_cast<const FileReader*>(&reader) != nullptr ? SIZE_MAX : MostRanges(resources);
+}
 
 // Each range is its step from the one before, its length, and eight bytes of fingerprint.
 std::string EncodeRanges(std::span<const Range> ranges) {
@@ -36,7 +36,9 @@ std::string EncodeRanges(std::span<const Range> ranges) {
   return record;
 }
 
-void DecodeRanges(std::string_view record, std::vector<Range>& ranges) {
+void DecodeRanges(std::string_view record, RangeSums& sums) {
+  constexpr size_t kRangesAtOnce = 16'384;
+  std::vector<Range> ranges;
   for (uint64_t first = 0; record.size() > sizeof(Range::fingerprint);) {
     first += TakeVarint(record);
     const uint64_t last = first + TakeVarint(record);
@@ -45,41 +47,40 @@ void DecodeRanges(std::string_view record, std::vector<Range>& ranges) {
     const size_t size = std::min(record.size(), sizeof range.fingerprint);
     std::memcpy(&range.fingerprint, record.data(), size);
     record.remove_prefix(size);
+    if (ranges.size() == kRangesAtOnce) sums.Add(std::exchange(ranges, {}));
   }
+  sums.Add(std::move(ranges));
 }
 
-StoredRanges::StoredRanges(const std::string& positions_folder, std::vector<std::string> entries)
-    : entries_(std::move(entries)), starts_{0} {
-  for (const std::string& entry : entries_) {
-    DecodeRanges(ReadPackEntry(positions_folder, PackEntry::FromText(entry)), ranges_);
-    starts_.push_back(ranges_.size());
+StoredRanges::StoredRanges(std::string positions_folder, std::vector<std::string> entries,
+                           size_t most)
+    : positions_folder_(std::move(positions_folder)), entries_(std::move(entries)), most_(most) {}
+
+std::span<const Range> StoredRanges::Load() {
+  if (ranges_) return *ranges_;
+  RangeSums sums(most_);
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    const std::string record = ReadPackEntry(positions_folder_, PackEntry::FromText(entries_[i]));
+    by_contents_[WideHash(record)] = i;
+    DecodeRanges(record, sums);
   }
+  return ranges_.emplace(sums.Take());
 }
 
-std::vector<std::string> StoredRanges::Store(PackWriter& pack, std::span<const Range> next) const {
+std::vector<std::string> StoredRanges::Store(PackWriter& pack, std::span<const Range> next) {
+  Load();
   std::vector<std::string> entries;
-  size_t old = 0;
   while (!next.empty()) {
     const auto length =
         static_cast<size_t>(std::ranges::find_if(next, EndsSegment) - next.begin()) + 1;
     const std::span<const Range> segment = next.first(std::min(length, next.size()));
     next = next.subspan(segment.size());
-    while (old < entries_.size() &&
-           ranges_[starts_[old]].positions.first < segment[0].positions.first)
-      ++old;
-    const bool stored =
-        old < entries_.size() &&
-        std::ranges::equal(segment,
-                           ranges().subspan(starts_[old], starts_[old + 1] - starts_[old]));
-    entries.push_back(stored ? entries_[old] : pack.Add(EncodeRanges(segment)).ToText());
+    const std::string record = EncodeRanges(segment);
+    const auto old = by_contents_.find(WideHash(record));
+    entries.push_back(old != by_contents_.end() ? entries_[old->second]
+                                                : pack.Add(record).ToText());
   }
   return entries;
-}
-
-std::vector<Range> RangesNotIn(std::span<const Range> ranges, std::span<const Range> others) {
-  std::vector<Range> different;
-  std::ranges::set_difference(ranges, others, std::back_inserter(different), {}, Order, Order);
-  return different;
 }
 
 }  // namespace tarn

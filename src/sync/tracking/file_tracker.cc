@@ -23,16 +23,17 @@ class KeyedTracker final : public Tracker {
  public:
   ShardChange Find(TableReader& reader, const ShardState& state) override {
     if (state.comparable) {
-      ShardChange change = {.ranges = reader.Fingerprint(state.ranges)};
-      change.changed = RangesNotIn(*change.ranges, state.ranges);
-      if (RangesNotIn(state.ranges, *change.ranges).empty() &&
+      const std::span<const Range> recorded = state.ranges.Load();
+      ShardChange change = {.ranges = reader.Fingerprint(recorded)};
+      change.changed = RangesNotIn(*change.ranges, recorded);
+      if (RangesNotIn(recorded, *change.ranges).empty() &&
           dynamic_cast<FileReader&>(reader).AreLast(*change.changed)) {
         change.rereading = {.pick = [](const Piece&) { return std::vector<uint32_t>(); },
                             .replaces_by_key = true};
         return change;
       }
     }
-    return FindChange(reader, state.ranges, false, state.files, state.stage.resources);
+    return FindChange(reader, {}, false, state.files, state.stage.resources);
   }
 
   bool CanResume() const override { return false; }
@@ -46,7 +47,7 @@ class KeepingTracker final : public Tracker {
       : stage_(stage), stored_(stage.positions_folder, shard.contents) {}
 
   ShardChange Find(TableReader& reader, const ShardState& state) override {
-    TakeStock(reader, state.ranges);
+    TakeStock(reader, state.ranges.Load());
     ShardChange change = Tracker::Find(reader, state);
     // A row must not pass for an equal one of a file that has left, nor a data file for another.
     if (!change.changed || !files_.returned.empty())
@@ -77,24 +78,25 @@ class KeepingTracker final : public Tracker {
   void TakeStock(TableReader& reader, std::span<const Range> recorded) {
     files_ = {.present = *reader.Fingerprint(recorded)};
     std::vector<Range> now = files_.present;
+    const std::span<const Range> contents = stored_.Load();
     ParallelFor(now.size(), stage_.resources.threads, [&](size_t i, int) {
       const Position file = now[i].positions.first;
       const Range* const stamp = FindFile(recorded, file);
-      const Range* const known = FindFile(stored_.ranges(), file);
+      const Range* const known = FindFile(contents, file);
       const bool same = stamp != nullptr && *stamp == now[i] && known != nullptr;
       now[i].fingerprint =
           same ? known->fingerprint : dynamic_cast<FileReader&>(reader).Contents(file);
     });
 
     std::map<Position, uint64_t> left;
-    for (const Range& old : stored_.ranges()) {
+    for (const Range& old : contents) {
       if (old.positions.first < 0) {
         left[old.positions.first] += old.fingerprint;
       } else if (FindFile(now, old.positions.first) == nullptr) {
         ++left[MarkOf(old.fingerprint)];
       }
     }
-    for (const Range& file : RangesNotIn(now, stored_.ranges())) {
+    for (const Range& file : RangesNotIn(now, contents)) {
       const auto twin = left.find(MarkOf(file.fingerprint));
       if (twin == left.end()) continue;
       files_.returned.push_back(file.positions);
@@ -107,7 +109,7 @@ class KeepingTracker final : public Tracker {
   }
 
   Stage& stage_;
-  const StoredRanges stored_;
+  StoredRanges stored_;
   FileStock files_;
   std::vector<Range> contents_;
 };

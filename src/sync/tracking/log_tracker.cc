@@ -92,7 +92,6 @@ class LogTracker final : public Tracker {
     unplaced_ = state.unplaced + changes.keys->num_rows();
     const auto picker = std::make_shared<KeyPicker>(state, layout_, *changes.keys);
     return {.rereading = {.pick = [picker](const Piece& piece) { return (*picker)(piece); }},
-            .ranges = std::vector(state.ranges.begin(), state.ranges.end()),
             .slices = std::move(changes.slices)};
   }
 

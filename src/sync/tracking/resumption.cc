@@ -6,7 +6,6 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
-#include "connectors/range_parts.h"
 #include "lake/copied_file.h"
 #include "lake/draft.h"
 #include "lake/rewrite.h"
@@ -24,10 +23,8 @@ constexpr seconds kLongestGap(120);
 constexpr int64_t kFairGroupRows = 16'384;
 
 std::vector<DataFile> WithoutRanges(Stage& stage, const FileFormat& format,
-                                    std::vector<DataFile> files, std::span<const Range> ranges) {
-  if (ranges.empty()) return files;
-  std::vector<Interval> stale;
-  for (const Range& range : ranges) stale.push_back(range.positions);
+                                    std::vector<DataFile> files, std::span<const Interval> stale) {
+  if (stale.empty()) return files;
   std::vector<EditedFile> edited = Unedited(std::move(files));
   ParallelFor(edited.size(), stage.resources.threads, [&](size_t i, int) {
     for (const Piece& piece : PiecesOf({.file = edited[i].file})) {
@@ -60,27 +57,32 @@ PartitionValues Respelled(const TableLayout& layout, PartitionValues values) {
 
 }  // namespace
 
-Resumption::Resumption(Stage& stage, const FileFormat& format, std::string shard,
-                       std::string recipe, Clock::time_point start)
+Resumption::Resumption(Stage& stage, const FileFormat& format, size_t most_ranges,
+                       std::string shard, std::string recipe, Clock::time_point start)
     : stage_(stage),
       format_(format),
+      most_ranges_(most_ranges),
       shard_(std::move(shard)),
       recipe_(std::move(recipe)),
       start_(start),
-      last_saved_(Clock::now()) {}
+      last_saved_(Clock::now()),
+      written_(most_ranges),
+      spoiled_(most_ranges) {}
 
 int64_t Resumption::Resume(TableReader& reader, PartitionFolders& folders, ShardChange& change) {
   std::optional<Draft> draft =
       recipe_.empty() ? std::nullopt : LoadDraft(stage_, format_, shard_, recipe_);
   if (!draft) return 0;
-  std::vector<Range> saved;
-  DecodeRanges(draft->state, saved);
+  DecodeRanges(std::exchange(draft->state, {}), written_);
+  std::vector<Range> saved = written_.Take();
   change.ranges = reader.Fingerprint(saved);
   if (!change.ranges) return 0;
-  change.changed = RangesNotIn(*change.ranges, saved);
-  resumed_ranges_ = RangesNotIn(*change.ranges, *change.changed);
-  resumed_files_ =
-      WithoutRanges(stage_, format_, std::move(draft->files), RangesNotIn(saved, *change.ranges));
+  RangeDifference difference = RangeDifference::Of(*change.ranges, saved);
+  change.changed = std::move(difference.changed);
+  std::erase_if(saved,
+                [&](const Range& range) { return Overlaps(difference.stale, range.positions); });
+  written_.Add(std::move(saved));
+  resumed_files_ = WithoutRanges(stage_, format_, std::move(draft->files), difference.stale);
   folders.Adopt(resumed_files_);
   int64_t rows = 0;
   for (const DataFile& file : resumed_files_) rows += file.rows;
@@ -113,43 +115,42 @@ void Resumption::CopyOriginals(FileReader& reader, PartitionFolders& folders, Sh
     for (size_t i = 0; i < files.size(); ++i) {
       if (!files[i]) continue;
       resumed_files_.push_back(std::move(*files[i]));
-      resumed_ranges_.push_back(originals[first + i].range);
+      written_.Add({originals[first + i].range});
     }
-    if (!recipe_.empty() && IsDue([] { return kFairGroupRows; })) Save(0, Finished(resumed_files_));
+    if (!recipe_.empty() && IsDue([] { return kFairGroupRows; })) Save(Finished(resumed_files_));
   }
-  std::ranges::sort(resumed_ranges_, {}, [](const Range& range) { return range.positions.first; });
-  change.changed = RangesNotIn(all, resumed_ranges_);
+  change.changed = RangesNotIn(all, written_.Copy());
   change.ranges = all;
 }
 
 std::vector<DataFile> Resumption::Write(PartitionFolders& folders, size_t slices,
                                         const Reader& read, ShardChange& change) {
-  results_.assign(slices, {});
   const DraftKeeper keeper = {.is_due = std::bind_front(&Resumption::IsDue, this),
-                              .save = [&](size_t done, std::vector<DraftFile> files) {
+                              .save = [&](std::vector<DraftFile> files) {
                                 for (const DataFile& file : resumed_files_)
                                   files.push_back({.file = file});
-                                Save(done, std::move(files));
+                                Save(std::move(files));
                               }};
   std::vector<DataFile> files = WriteFiles(
       stage_, format_, folders, shard_, slices,
       [&](size_t slice, int worker, const RowSink& sink) {
-        results_[slice] = read(slice, worker, sink);
+        SliceResult result = read(slice, worker, sink);
+        if (result.has_bad_rows) {
+          std::vector<Range> marks = result.ranges;
+          for (Range& mark : marks) mark.fingerprint = 1;
+          spoiled_.Add(std::move(marks));
+        }
+        written_.Add(std::move(result.ranges));
       },
       recipe_.empty() ? nullptr : &keeper);
-  if (!change.ranges) {
-    std::vector<Range> parts;
-    for (const SliceResult& result : results_)
-      parts.insert(parts.end(), result.ranges.begin(), result.ranges.end());
-    change.ranges = JoinParts(std::move(parts));
-  }
+  if (!change.ranges) change.ranges = written_.Copy();
   files.insert(files.begin(), resumed_files_.begin(), resumed_files_.end());
   return files;
 }
 
 void Resumption::SaveFinished(const std::vector<DataFile>& files) {
   if (recipe_.empty() || Clock::now() - start_ < kShortestGap) return;
-  Save(results_.size(), Finished(files));
+  Save(Finished(files));
 }
 
 bool Resumption::IsDue(const std::function<int64_t()>& rows_per_group) const {
@@ -162,18 +163,15 @@ bool Resumption::IsDue(const std::function<int64_t()>& rows_per_group) const {
   return static_cast<double>(rows_per_group()) >= patience * kFairGroupRows;
 }
 
-void Resumption::Save(size_t slices, std::vector<DraftFile> files) {
+// REQUIRES: no slice is being read.
+void Resumption::Save(std::vector<DraftFile> files) {
   const Clock::time_point begun = Clock::now();
-  std::vector<Range> parts = resumed_ranges_;
-  for (const SliceResult& result : std::span(results_).first(slices)) {
-    for (Range range : result.ranges) {
-      // Bad rows are in no draft, so their ranges must seem changed.
-      range.fingerprint += result.has_bad_rows ? 1 : 0;
-      parts.push_back(range);
-    }
-  }
-  if (!parts.empty())
-    SaveDraft(stage_, shard_, recipe_, files, EncodeRanges(JoinParts(std::move(parts))));
+  RangeSums sums(most_ranges_);
+  sums.Add(written_.Copy());
+  // Bad rows are in no draft, so their ranges must seem changed.
+  sums.Add(spoiled_.Copy());
+  if (const std::vector<Range> ranges = sums.Take(); !ranges.empty())
+    SaveDraft(stage_, shard_, recipe_, files, EncodeRanges(ranges));
   last_saved_ = Clock::now();
   saving_took_ = last_saved_ - begun;
 }

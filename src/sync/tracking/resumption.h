@@ -21,8 +21,8 @@ class Resumption {
 
   // `recipe` says all that decides what a row of the source becomes; if it is empty, nothing is
   // saved or resumed. `start` is when the table's sync began.
-  Resumption(Stage& stage, const FileFormat& format, std::string shard, std::string recipe,
-             Clock::time_point start);
+  Resumption(Stage& stage, const FileFormat& format, size_t most_ranges, std::string shard,
+             std::string recipe, Clock::time_point start);
 
   // Narrows `change` to what the draft lacks, if there is one. Returns the rows that it spares.
   int64_t Resume(TableReader& reader, PartitionFolders& folders, ShardChange& change);
@@ -47,10 +47,11 @@ class Resumption {
 
  private:
   bool IsDue(const std::function<int64_t()>& rows_per_group) const;
-  void Save(size_t slices, std::vector<DraftFile> files);
+  void Save(std::vector<DraftFile> files);
 
   Stage& stage_;
   const FileFormat& format_;
+  const size_t most_ranges_;
   const std::string shard_;
   const std::string recipe_;
   const Clock::time_point start_;
@@ -58,8 +59,8 @@ class Resumption {
   Clock::duration saving_took_{};
 
   std::vector<DataFile> resumed_files_;
-  std::vector<Range> resumed_ranges_;
-  std::vector<SliceResult> results_;
+  RangeSums written_;  // Of the rows in the files so far, resumed ones included.
+  RangeSums spoiled_;  // 1 for each part that had a bad row.
 };
 
 }  // namespace tarn

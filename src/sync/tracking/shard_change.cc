@@ -1,8 +1,13 @@
 #include "sync/tracking/shard_change.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
 #include "base/hash.h"
+#include "base/units.h"
 #include "lake/positions.h"
 
 namespace tarn {
@@ -37,9 +42,20 @@ bool MeanSameValues(const std::string& a, const std::string& b) {
   return a.substr(0, a.find(' ')) == b.substr(0, b.find(' '));
 }
 
-std::vector<Slice> ShardChange::Plan(TableReader& reader) const {
+std::vector<Slice> ShardChange::Plan(TableReader& reader, const Resources& resources) const {
+  // Up to half of it goes to the reader's record of a slice, and to the lake's of its row groups.
+  constexpr int64_t kSliceBytes = 1000;
   if (slices) return *slices;
-  return changed ? reader.Plan(*changed) : reader.Plan();
+  std::vector<Slice> planned = changed ? reader.Plan(*changed) : reader.Plan();
+  const int64_t needed = std::ssize(planned) * kSliceBytes;
+  if (needed <= resources.memory_bytes) return planned;
+  int64_t bytes = 0;
+  for (const Slice& slice : planned) bytes += slice.work;
+  throw Error(
+      ErrorKind::kSource,
+      fmt::format("reading {} at once needs {} of memory, and there is {}", FormatSize(bytes),
+                  FormatSize(needed), FormatSize(resources.memory_bytes)))
+      .WithHint("raise --memory");
 }
 
 void Unplace(SourceBatch& batch) {
@@ -55,11 +71,11 @@ ShardChange FindChange(TableReader& reader, std::span<const Range> recorded, boo
     change.ranges = reader.Fingerprint(recorded);
   double stale_share = 1;
   if (change.ranges) {
-    change.changed = RangesNotIn(*change.ranges, recorded);
-    for (const Range& range : RangesNotIn(recorded, *change.ranges))
-      change.rereading.stale.push_back(range.positions);
-    stale_share = static_cast<double>(change.rereading.stale.size()) /
-                  static_cast<double>(std::max<size_t>(recorded.size(), 1));
+    auto [changed, stale, unchanged] = RangeDifference::Of(*change.ranges, recorded);
+    stale_share = static_cast<double>(stale.size()) /
+                  static_cast<double>(std::max<size_t>(stale.size() + unchanged, 1));
+    change.changed = std::move(changed);
+    change.rereading.stale = std::move(stale);
   } else {
     change.rereading.stale = {kEveryPosition};
   }

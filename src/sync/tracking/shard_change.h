@@ -25,11 +25,13 @@ struct ShardChange {
   // With both, only `changed` needs reading. With neither, all does.
   std::optional<std::vector<Range>> ranges;
   std::optional<std::vector<Range>> changed;
-  // Set with `rereading.pick`: only these need reading, and their rows lie at kUnplaced.
+  // Set with `rereading.pick`: only these need reading, and their rows lie at kUnplaced. The
+  // recorded ranges stay.
   std::optional<std::vector<Slice>> slices;
 
   bool IsNone() const { return changed && changed->empty() && rereading.stale.empty(); }
-  std::vector<Slice> Plan(TableReader& reader) const;
+  // Throws kSource if the slices are too many for memory.
+  std::vector<Slice> Plan(TableReader& reader, const Resources& resources) const;
 };
 
 // Moves the rows, bad ones too, to kUnplaced.

@@ -7,7 +7,7 @@ namespace tarn {
 ShardChange Tracker::Find(TableReader& reader, const ShardState& state) {
   const Resources& resources = state.stage.resources;
   const bool comparable = state.comparable && state.unplaced <= RowMatcher::MostRows(resources) / 4;
-  ShardChange change = FindChange(reader, state.ranges, comparable, state.files, resources);
+  ShardChange change = FindChange(reader, state.ranges.Load(), comparable, state.files, resources);
   std::vector<Interval>& stale = change.rereading.stale;
   if (state.unplaced > 0 && change.changed)
     stale.insert(stale.begin(), {.first = kUnplaced, .last = kUnplaced});

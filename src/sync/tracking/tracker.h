@@ -18,7 +18,7 @@ struct ShardState {
   const Stage& stage;
   std::span<const DataFile> files;
   StatsFinder stats;
-  std::span<const Range> ranges;
+  StoredRanges& ranges;
   bool same_values = false;  // A row that was not written since would be read as it was.
   bool comparable = false;   // Besides, `ranges` still mean what they did.
   int64_t unplaced = 0;

@@ -16,7 +16,7 @@ bool IsSound(const Snapshot& snapshot) {
 
 void CheckTable(const Snapshot& snapshot, const std::string& table) {
   const Relation relation = Relation::Describe(snapshot, {.table = table});
-  const std::unique_ptr<Scanner> scanner = MakePageScanner(snapshot, relation, 1);
+  const std::unique_ptr<Scanner> scanner = MakePageScanner(snapshot, relation, kSmallMachine);
   if (!scanner) return;
   std::optional<SqliteRows> decoded;
   if (!Refuses([&] { decoded.emplace(*scanner, relation); }))

@@ -45,7 +45,7 @@ struct Reading {
 
   SqliteRows Decode() const {
     Require(snapshot.pages() != nullptr, "the WAL is understood");
-    return {*MakePageScanner(snapshot, relation, 1), relation};
+    return {*MakePageScanner(snapshot, relation, kSmallMachine), relation};
   }
 
   Snapshot snapshot;

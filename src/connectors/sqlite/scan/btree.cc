@@ -1,6 +1,5 @@
 #include "connectors/sqlite/scan/btree.h"
 
-#include <algorithm>
 #include <string>
 
 #include "connectors/values/row_block.h"
@@ -16,42 +15,51 @@ char PageType(bool has_rowid, bool leaf) {
 
 class Walker {
  public:
-  explicit Walker(Tree& tree) : tree_(tree), seen_(size_t{tree.file->page_count()} + 1) {}
+  Walker(Tree& tree, size_t most_in_order) : tree_(tree), most_in_order_(most_in_order) {}
 
   void Visit(PageNumber number, int level) {
     const PageFile& file = *tree_.file;
     file.CheckExists(number);
-    if (number == 1 || seen_[number] || level > kMostLevels) {
+    const bool seen = tree_.row_pages.Has(number) || tree_.interior_pages.Has(number);
+    if (number == 1 || seen || level > kMostLevels) {
       file.ThrowDamaged(number, "is referred to twice, or from the wrong place");
     }
-    seen_[number] = true;
     // All leaves are on one level, so the others need not be read to be known.
-    if (level == leaf_level_) return tree_.row_pages.push_back(number);
+    if (level == leaf_level_) return AddRowPage(number);
 
     std::string bytes(file.page_size() + kPadding, 0);
     file.Read(number, 1, bytes.data());
     if (leaf_level_ < 0 && bytes[0] == PageType(tree_.has_rowid, true)) {
       leaf_level_ = level;
-      return tree_.row_pages.push_back(number);
+      return AddRowPage(number);
     }
     const TreePage page(tree_, number, bytes.data(), false);
-    tree_.interior_pages.push_back(number);
+    tree_.interior_pages.Add(number);
     for (uint32_t i = 0; i <= page.cell_count(); ++i) Visit(page.Child(i), level + 1);
-    if (!tree_.has_rowid) tree_.row_pages.push_back(number);
+    if (!tree_.has_rowid) AddRowPage(number);
   }
 
  private:
+  void AddRowPage(PageNumber number) {
+    tree_.row_pages.Add(number);
+    if (tree_.row_pages.size() <= most_in_order_) tree_.key_order.push_back(number);
+  }
+
   Tree& tree_;
-  std::vector<bool> seen_;
+  const size_t most_in_order_;
   int leaf_level_ = -1;
 };
 
 }  // namespace
 
-Tree Tree::Walk(const PageFile& file, PageNumber root, bool has_rowid) {
-  Tree tree{.file = &file, .root = root, .has_rowid = has_rowid};
-  Walker(tree).Visit(root, 0);
-  std::ranges::sort(tree.interior_pages);
+Tree Tree::Walk(const PageFile& file, PageNumber root, bool has_rowid, size_t most_in_order) {
+  Tree tree{.file = &file,
+            .root = root,
+            .has_rowid = has_rowid,
+            .row_pages = PageSet(file.page_count()),
+            .interior_pages = PageSet(file.page_count())};
+  Walker(tree, most_in_order).Visit(root, 0);
+  if (tree.key_order.size() < tree.row_pages.size()) tree.key_order = std::vector<PageNumber>();
   return tree;
 }
 

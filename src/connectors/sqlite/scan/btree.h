@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "connectors/sqlite/file/page_file.h"
+#include "connectors/sqlite/scan/page_set.h"
 
 // SQLite's b-trees. Nothing here trusts the file: what is out of bounds throws kSource.
 namespace tarn::sqlite {
@@ -38,11 +39,13 @@ struct Tree {
   const PageFile* file = nullptr;
   PageNumber root = 0;
   bool has_rowid = true;  // If not, it is shaped as an index, whose interior pages hold rows too.
-  std::vector<PageNumber> row_pages;       // The leaves among them are in the order of their keys.
-  std::vector<PageNumber> interior_pages;  // Sorted.
+  PageSet row_pages;
+  PageSet interior_pages;
+  // The row pages, with the leaves in the order of their keys. Empty if they are too many.
+  std::vector<PageNumber> key_order;
 
   // Reads the interior pages, and no leaf but the first.
-  static Tree Walk(const PageFile& file, PageNumber root, bool has_rowid);
+  static Tree Walk(const PageFile& file, PageNumber root, bool has_rowid, size_t most_in_order);
 };
 
 // A view of a page's bytes, which must be followed by kPadding more.

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "base/units.h"
+#include "connectors/range_sums.h"
 #include "connectors/sqlite/scan/btree.h"
 #include "connectors/sqlite/scan/overflow_reader.h"
 #include "connectors/sqlite/scan/record_decoder.h"
@@ -19,6 +20,16 @@ constexpr int64_t kShareSize = 4 << 20;
 constexpr size_t kSampledPages = 16;
 // So that a value fits the 32-bit offsets of Arrow and Parquet, even once it is UTF-8.
 constexpr uint64_t kLongestRecord = 1 << 30;
+
+// A tree takes two bits for each page of its file, and may have a quarter of the memory.
+void CheckRoomForPages(int64_t pages, const Resources& resources) {
+  if (pages <= resources.memory_bytes) return;
+  throw Error(ErrorKind::kSource,
+              fmt::format("the database's {} need {} of memory, and there is {}",
+                          FormatCount(pages, "page"), FormatSize(pages),
+                          FormatSize(resources.memory_bytes)))
+      .WithHint("raise --memory");
+}
 
 // One thread's passes over pages that hold rows.
 class PageWorker {
@@ -71,7 +82,7 @@ class PageWorker {
   }
 
   TreePage View(PageNumber number, const char* bytes) const {
-    const bool leaf = tree_.has_rowid || !std::ranges::binary_search(tree_.interior_pages, number);
+    const bool leaf = tree_.has_rowid || !tree_.interior_pages.Has(number);
     return {tree_, number, bytes, leaf};
   }
 
@@ -127,56 +138,53 @@ class PageWorker {
 
 class PageScanner final : public Scanner {
  public:
-  PageScanner(const Snapshot& snapshot, const Relation& relation, int threads)
-      : snapshot_(snapshot), relation_(relation), workers_(threads) {}
+  PageScanner(const Snapshot& snapshot, const Relation& relation, const Resources& resources)
+      : snapshot_(snapshot),
+        relation_(relation),
+        resources_(resources),
+        workers_(resources.threads) {}
 
   bool Sample(const std::function<void(const RowBlock&)>& look) override {
     Prepare();
     const std::vector<PageNumber> pages = SpreadPages(std::min(kSampledPages, PagesPerShare()));
-    Scan({.pages = pages}, 0, look);
+    const Sink sink = look;
+    ScanPages(pages, 0, &sink);
     return pages.size() == tree_.row_pages.size();
   }
 
   std::optional<std::vector<Range>> Fingerprint() override {
     Prepare();
-    std::vector<PageNumber> pages = tree_.row_pages;
-    if (!std::ranges::is_sorted(pages)) std::ranges::sort(pages);
-    const std::vector<Share> shares = Divide(pages);
-    std::vector<Range> ranges(pages.size());
+    std::vector<Share> shares;
+    InFileOrder([&](PageNumber page) { AddPage(shares, page); });
+    RangeSums sums(MostRanges(resources_));
     ParallelFor(shares.size(), std::ssize(workers_), [&](size_t share, int worker) {
       if (snapshot_.Lost()) throw StateLost();
-      Worker(worker).Scan(shares[share].pages, &ranges[share * PagesPerShare()], nullptr);
+      sums.Add(ScanPages(PagesOf(shares[share]), worker, nullptr));
     });
-    return ranges;
+    return sums.Take();
   }
 
   std::vector<Share> Split(std::optional<std::span<const Range>> ranges) override {
     Prepare();
-    if (!ranges) return Divide(tree_.row_pages);
-    std::vector<bool> wanted(size_t{tree_.file->page_count()} + 1);
-    for (const Range& range : *ranges) {
-      const Position last = std::min<Position>(range.positions.last, tree_.file->page_count());
-      for (Position page = std::max<Position>(range.positions.first, 1); page <= last; ++page) {
-        wanted[page] = true;
-      }
-    }
-    std::vector<PageNumber> pages = tree_.row_pages;
-    std::erase_if(pages, [&](PageNumber page) { return !wanted[page]; });
-    return Divide(pages);
+    std::vector<Share> shares;
+    InReadingOrder([&](PageNumber page) {
+      if (!ranges || Overlaps(*ranges, {.first = page, .last = page})) AddPage(shares, page);
+    });
+    return shares;
   }
 
   std::vector<Range> Scan(const Share& share, int worker, const Sink& sink) override {
-    std::vector<Range> ranges(share.pages.size());
-    Worker(worker).Scan(share.pages, ranges.data(), &sink);
-    return ranges;
+    return ScanPages(PagesOf(share), worker, &sink);
   }
 
  private:
   // Not in the constructor, since a sync that finds its stamp unchanged needs none of this.
   void Prepare() {
     if (bytes_per_page_ != 0) return;
+    CheckRoomForPages(snapshot_.pages()->page_count(), resources_);
     decoder_.emplace(relation_, snapshot_.encoding());
-    tree_ = Tree::Walk(*snapshot_.pages(), relation_.root_page, relation_.has_rowid);
+    tree_ = Tree::Walk(*snapshot_.pages(), relation_.root_page, relation_.has_rowid,
+                       MostRanges(resources_));
     const std::vector<PageNumber> pages = SpreadPages(kSampledPages);
     int64_t bytes = 0;
     for (const PageNumber page : pages) bytes += Worker(0).Weigh(page);
@@ -188,28 +196,58 @@ class PageScanner final : public Scanner {
     return *workers_[worker];
   }
 
+  std::vector<Range> ScanPages(std::span<const PageNumber> pages, int worker, const Sink* sink) {
+    std::vector<Range> ranges(pages.size());
+    Worker(worker).Scan(pages, ranges.data(), sink);
+    return ranges;
+  }
+
+  void InFileOrder(const auto& visit) const {
+    for (PageNumber page = 0; (page = tree_.row_pages.After(page)) != 0;) visit(page);
+  }
+
+  void InReadingOrder(const auto& visit) const {
+    if (tree_.key_order.empty()) return InFileOrder(visit);
+    std::ranges::for_each(tree_.key_order, visit);
+  }
+
   std::vector<PageNumber> SpreadPages(size_t most) const {
-    const std::vector<PageNumber>& all = tree_.row_pages;
-    std::vector<PageNumber> pages(std::min(most, all.size()));
-    for (size_t i = 0; i < pages.size(); ++i) pages[i] = all[i * all.size() / pages.size()];
+    const size_t all = tree_.row_pages.size();
+    const size_t wanted = std::min(most, all);
+    std::vector<PageNumber> pages;
+    size_t index = 0;
+    size_t next = 0;
+    InReadingOrder([&](PageNumber page) {
+      if (index++ != next) return;
+      pages.push_back(page);
+      next = pages.size() * all / wanted;
+    });
     return pages;
   }
 
   size_t PagesPerShare() const { return std::max<int64_t>(kShareSize / bytes_per_page_, 1); }
 
-  std::vector<Share> Divide(std::span<const PageNumber> pages) const {
-    std::vector<Share> shares;
-    while (!pages.empty()) {
-      const std::span part = pages.first(std::min(pages.size(), PagesPerShare()));
-      shares.push_back(
-          {.pages = {part.begin(), part.end()}, .bytes = std::ssize(part) * bytes_per_page_});
-      pages = pages.subspan(part.size());
+  void AddPage(std::vector<Share>& shares, PageNumber page) const {
+    if (shares.empty() || shares.back().bytes + bytes_per_page_ > kShareSize) shares.emplace_back();
+    Share& share = shares.back();
+    share.bytes += bytes_per_page_;
+    if (share.stretches.empty() || tree_.row_pages.After(share.stretches.back().last) != page)
+      share.stretches.push_back({.first = page});
+    share.stretches.back().last = page;
+  }
+
+  std::vector<PageNumber> PagesOf(const Share& share) const {
+    std::vector<PageNumber> pages;
+    for (const auto [first, last] : share.stretches) {
+      pages.push_back(first);
+      while (pages.back() != last) pages.push_back(tree_.row_pages.After(pages.back()));
     }
-    return shares;
+    return pages;
   }
 
   const Snapshot& snapshot_;
   const Relation& relation_;
+  const Resources resources_;
   std::optional<RecordDecoder> decoder_;
   Tree tree_;
   int64_t bytes_per_page_ = 0;  // With overflow; an estimate.
@@ -219,9 +257,9 @@ class PageScanner final : public Scanner {
 }  // namespace
 
 std::unique_ptr<Scanner> MakePageScanner(const Snapshot& snapshot, const Relation& relation,
-                                         int threads) {
+                                         const Resources& resources) {
   if (snapshot.pages() == nullptr || !relation.IsStored()) return nullptr;
-  return std::make_unique<PageScanner>(snapshot, relation, threads);
+  return std::make_unique<PageScanner>(snapshot, relation, resources);
 }
 
 }  // namespace tarn::sqlite

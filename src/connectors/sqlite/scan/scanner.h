@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/resources.h"
 #include "connectors/source.h"
 #include "connectors/sqlite/file/snapshot.h"
 #include "connectors/sqlite/relation.h"
@@ -23,7 +24,12 @@ class Scanner {
 
   // The work of one Slice.
   struct Share {
-    std::vector<PageNumber> pages;
+    // The table's pages from one to another, both included, in the file's order.
+    struct Stretch {
+      PageNumber first = 0;
+      PageNumber last = 0;
+    };
+    std::vector<Stretch> stretches;
     int64_t bytes = 0;
   };
 
@@ -43,10 +49,11 @@ class Scanner {
 
 // The arguments of both must outlive the result.
 
-// Decodes a stored table's pages, in parallel. A row's position is the number of its page, and each
-// page is a range. Returns null for what only libsqlite can read.
+// Decodes a stored table's pages, in parallel. A row's position is the number of its page. Rows
+// come in the order of their keys, or of the file if the pages are more than MostRanges. Returns
+// null for what only libsqlite can read.
 std::unique_ptr<Scanner> MakePageScanner(const Snapshot& snapshot, const Relation& relation,
-                                         int threads);
+                                         const Resources& resources);
 
 // Steps through Relation::select, as one share. Rows without a rowid are numbered from 1.
 std::unique_ptr<Scanner> MakeStatementScanner(const Snapshot& snapshot, const Relation& relation);
