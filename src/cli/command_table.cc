@@ -274,7 +274,7 @@ std::vector<CommandSpec> AllCommands() {
        "Every sync does as much of this as is needed. Without a TABLE it covers all, dropped ones too.",
        "tarn compact\n"
        "tarn compact videos --keep 0",
-       {{"keep", kValue, kCommandLine, "DURATION", "Keep the snapshots of this long; default 7d", IsDuration}}},
+       {{"keep", kValue, kCommandLine, "DURATION", "How much history to keep; default 7d, and no sync keeps more", IsDuration}}},
       {"drop", "TABLE", "Remove a table or view, or one of a table's shards",
        "`tarn restore` undoes it until the snapshot before it expires. It is refused while a view reads it.",
        "tarn drop videos\n"

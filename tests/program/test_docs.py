@@ -130,3 +130,31 @@ def test_every_command_and_option_is_documented(tarn):
         options = re.findall(r"^  (?:(-\w), )?(--[a-z-]+)", tarn.run(command, "--help").out, re.M)
         for short, long in options:
             assert any(re.search(rf"[` ]{name}[` ]", pages) for name in (short, long) if name), long
+
+
+def test_every_key_of_json_output_is_documented(tarn):
+    def keys(value):
+        if isinstance(value, dict):
+            # Those of a definition and of a partition are options and columns.
+            inner = [item for key, item in value.items() if key not in ("definition", "partition")]
+            return set(value) | keys(inner)
+        return set().union(*map(keys, value)) if isinstance(value, list) else set()
+
+    page = (ROOT / "docs/reference.md").read_text().partition("## JSON output")[2]
+    for command in (
+        "sync app.db",
+        'view create v --materialized FROM"videos"',
+        "load users --to out.db",
+        "push --to copy",
+        "status",
+        "verify",
+        "log",
+        "files users",
+        "erase users --where id=9",
+        "restore users --at 2",
+        "compact",
+        "drop users",
+        "init app.db",
+    ):
+        document = tarn.run(*command.split(), "--json").json()
+        assert not {key for key in keys(document) if f"`{key}`" not in page}, command

@@ -121,3 +121,17 @@ def test_a_lake_that_lost_its_catalog_keeps_its_files(tarn):
     backup.replace(catalog)
     tarn.run("verify")
     assert tarn.published() == files
+
+
+def test_an_emptied_database_is_not_taken_for_a_dropped_table(tarn, db):
+    tarn.sync("app.db")
+    db.execute("DROP TABLE events")
+    assert "the right file" in tarn.sync(code=1).err
+
+
+def test_a_server_says_which_tables_it_leaves_stale(tarn, serve):
+    tarn.sync("app.db")
+    idle = serve()
+    assert "1 table will not be synced, such as 'events'" in idle.log()
+    idle.stop()
+    assert "will not be synced" not in serve("--every", "1h").log()

@@ -29,6 +29,8 @@ std::string HintForLostSource(const TableVersion& table, const Error& error, boo
   };
   const Definition definition = Definition::FromJson(table.definition);
   const std::string name = ShellWord(table.name);
+  // An empty database is more likely the wrong one than one that has dropped every table.
+  if (error.hint().starts_with("it has no tables")) return "";
   if (says(fmt::format("has no table '{}'", definition.table))) {
     if (has_block) {
       return fmt::format(

@@ -10,6 +10,7 @@
 #include "cli/engine/serve/first_inputs.h"
 #include "cli/engine/serve/job_runs.h"
 #include "cli/failure_notes.h"
+#include "connectors/files/standard_input.h"
 #include "connectors/registry.h"
 #include "connectors/url.h"
 
@@ -81,6 +82,9 @@ class Planner {
     return std::move(jobs_);
   }
 
+  // After Plan.
+  const std::vector<std::string>& unscheduled() const { return unscheduled_; }
+
  private:
   void AddTable(const std::string& name, const Block* block,
                 const std::vector<SourceSpec>& sources) {
@@ -91,6 +95,8 @@ class Planner {
       followed_.push_back(name);
     } else if (const auto every = Every(block)) {
       Add("table", name, every, SyncTableOnce);
+    } else if (sources.front().address != files::kStandardInput) {
+      unscheduled_.push_back(name);
     }
   }
 
@@ -129,12 +135,21 @@ class Planner {
   std::shared_ptr<const Invocation> invocation_;
   std::vector<ScheduledJob> jobs_;
   std::vector<std::string> followed_;
+  std::vector<std::string> unscheduled_;
 };
 
 }  // namespace
 
 std::vector<ScheduledJob> PlanJobs(const std::shared_ptr<const Invocation>& invocation) {
   return Planner(invocation).Plan();
+}
+
+std::vector<std::string> UnscheduledTables(const Invocation& invocation) try {
+  Planner planner(std::make_shared<const Invocation>(invocation));
+  planner.Plan();
+  return planner.unscheduled();
+} catch (const Error&) {
+  return {};  // The schedule reports it.
 }
 
 }  // namespace tarn

@@ -12,6 +12,7 @@
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
 #include "cli/engine/serve/schedule.h"
+#include "cli/engine/serve/scheduled_jobs.h"
 #include "cli/engine/serve/serve_log.h"
 #include "cli/json.h"
 #include "cli/option_values.h"
@@ -91,6 +92,12 @@ int RunServe(const Invocation& invocation) {
       {.status = [&] { return schedule.Status(); },
        .log = [&](const auto& table, size_t most) { return LogOf(invocation.lake, table, most); }});
   schedule.Replan();
+  if (const std::vector<std::string> idle = UnscheduledTables(invocation); !idle.empty()) {
+    LogLine(
+        invocation,
+        fmt::format("{} will not be synced, such as '{}': give --every, or `every` in tarn.toml",
+                    FormatCount(std::ssize(idle), "table"), idle.front()));
+  }
   Announce(invocation, options, server);
   constexpr int kTicksPerPlan = 20;
   for (int64_t tick = 1; SleepUnlessInterrupted(std::chrono::milliseconds(100)); ++tick) {
