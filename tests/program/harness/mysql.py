@@ -6,6 +6,7 @@ import uuid
 from pathlib import Path
 
 from harness import servers
+from harness.server_database import ServerDatabase
 from harness.servers import HOST
 
 SETTINGS = [
@@ -121,28 +122,13 @@ class MariadbServer(MysqlServer):
         servers.run([*program, *self.options()[:4], "--skip-name-resolve", *choices], self.folder)
 
 
-class MysqlDatabase:
-    """A new database, and one connection that commits each statement and takes standard SQL."""
+class MysqlDatabase(ServerDatabase):
+    """Its connection takes standard SQL."""
 
     server_class = MysqlServer
 
     def __init__(self, folder, name):
-        self.server = self.server_class.shared()
-        self.name = f"{name}_{uuid.uuid4().hex[:12]}"
-        self.server.execute(f"CREATE DATABASE {self.name} COLLATE utf8mb4_bin")
-        self.address = self.server.url(self.name)
-        self.connection = self.connect()
-
-    def __str__(self):
-        return self.address
-
-    def connect(self):
-        return self.server.connect(self.name)
-
-    def execute(self, script):
-        if script.strip():
-            with self.connection.cursor() as cursor:
-                cursor.execute(script)
+        super().__init__(self.server_class.shared(), name, "COLLATE utf8mb4_bin")
 
     def insert(self, table, rows, verb="INSERT"):
         rows = list(rows)
@@ -150,15 +136,6 @@ class MysqlDatabase:
         self.connection.begin()
         self.connection.cursor().executemany(f"{verb} INTO {table} VALUES ({marks})", rows)
         self.connection.commit()
-
-    def select(self, sql):
-        """The names of the columns, and the rows."""
-        cursor = self.connection.cursor()
-        cursor.execute(sql)
-        return [column[0] for column in cursor.description], list(cursor.fetchall())
-
-    def value(self, sql):
-        return self.select(sql)[1][0][0]
 
     def fill(self, table, values, count):
         """Adds a row of the SQL `values` for each `i` below `count`, which is at most 100,000."""
@@ -175,9 +152,6 @@ class MysqlDatabase:
         if privileges:
             self.execute(f"GRANT {privileges} ON {self.name}.* TO {user}")
         return user
-
-    def close(self):
-        self.connection.close()
 
     def destroy(self):
         self.execute(f"DROP DATABASE {self.name}")

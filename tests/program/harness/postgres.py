@@ -1,13 +1,12 @@
 """PostgreSQL servers, and databases in them."""
 
 import functools
-import re
 import subprocess
-import uuid
 from pathlib import Path
 
 from harness import servers
 from harness.program import wait_until
+from harness.server_database import ServerDatabase
 from harness.servers import HOST
 
 OLDEST, NEWEST = 14, 18
@@ -114,40 +113,14 @@ def shared_server(version=NEWEST):
     return PostgresServer(version, folder, port)
 
 
-class PostgresDatabase:
-    """A new database, and one connection that commits each statement."""
-
+class PostgresDatabase(ServerDatabase):
     def __init__(self, folder, name, server=None, options=""):
-        self.server = server or shared_server()
-        self.name = f"test_{re.sub('[^a-z]', '', name)}_{uuid.uuid4().hex[:12]}"
-        self.server.execute(f"CREATE DATABASE {self.name} {options}")
-        self.address = self.server.url(self.name)
-        self.connection = self.connect()
-
-    def __str__(self):
-        return self.address
-
-    def connect(self):
-        return self.server.connect(self.name)
-
-    def execute(self, script):
-        self.connection.execute(script)
+        super().__init__(server or shared_server(), name, options)
 
     def insert(self, table, rows):
         with self.connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
-
-    def select(self, sql):
-        """The names of the columns, and the rows."""
-        cursor = self.connection.execute(sql)
-        return [column.name for column in cursor.description], cursor.fetchall()
-
-    def value(self, sql):
-        return self.select(sql)[1][0][0]
-
-    def close(self):
-        self.connection.close()
 
     def sessions(self, condition="true"):
         """The process ids of tarn's sessions."""
