@@ -33,9 +33,7 @@ endfunction()
 
 # Each folder may use only those before it.
 foreach(folder IN ITEMS aws base catalog sql lake connectors sync verify view load push serve cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+  add_subdirectory(src/${folder})
 endforeach()
 
 add_subdirectory(packaging)
@@ -45,6 +43,6 @@ add_executable(kafka_drain EXCLUDE_FROM_ALL bench/kafka_drain.cc)
 target_link_libraries(kafka_drain PRIVATE ${TARN_rdkafka})
 set_target_properties(kafka_drain PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 
-if(TARN_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+if(TARN_TESTS)
   add_subdirectory(tests)
 endif()

@@ -5,7 +5,8 @@ target_link_libraries(tarn_cli PUBLIC tarn_sql)
 set_source_files_properties(program.cc PROPERTIES
                             COMPILE_DEFINITIONS TARN_VERSION="${PROJECT_VERSION}")
 # Parsing a few words is not worth the time that these header libraries take to optimise.
-set_source_files_properties(command_line.cc config.cc json.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(command_line.cc config.cc json.cc table_origin.cc
+                            PROPERTIES COMPILE_OPTIONS -O1)
 
 file(GLOB query_sources CONFIGURE_DEPENDS query/*.cc)
 add_library(tarn_cli_query STATIC ${query_sources})
@@ -19,7 +20,8 @@ target_link_options(tarn-engine PRIVATE
                     LINKER:--push-state,--no-as-needed,-lstdc++,${TARN_arrow},${TARN_parquet},--pop-state)
 
 # It must use nothing that needs Arrow or a source's library, so that the linker leaves those out.
-add_executable(tarn-push push/main.cc engine/job.cc engine/progress_bar.cc engine/pushes.cc)
+add_executable(tarn-push push/main.cc engine/deliveries.cc engine/job.cc engine/progress_bar.cc
+                         engine/pushes.cc)
 target_link_libraries(tarn-push PRIVATE tarn_cli tarn_push)
 add_dependencies(tarn-engine tarn-push)
 set_target_properties(tarn-engine tarn-push PROPERTIES

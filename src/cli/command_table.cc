@@ -239,7 +239,7 @@ std::vector<CommandSpec> AllCommands() {
       ServeCommand(),
       {"status", "[TABLE]", "Show each table's size, age and last error",
        "With --check, a table is a problem if its last sync failed, if it is paused, or if it is older\n"
-       "than --max-age. The default for that is twice the table's `every` in tarn.toml.",
+       "than --max-age. The default for that is twice its `every` in tarn.toml, or `tarn serve`'s --every.",
        "tarn status\n"
        "tarn status --check --max-age 2h",
        {{"check", kFlag, kCommandLine, "", "Exit with 3 if a table has a problem"},

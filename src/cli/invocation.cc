@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/file.h"
 #include "base/text.h"
 
 namespace tarn {
@@ -26,11 +27,27 @@ std::vector<std::string> Options::Values(std::string_view name) const {
   return found->second;
 }
 
+std::vector<std::string> Options::Names(std::string_view name) const {
+  std::vector<std::string> names = SplitList(Join(Values(name), ","));
+  for (std::string& each : names) each = Unquote(each);
+  return names;
+}
+
 const Block* FindBlock(const std::vector<Block>& blocks, std::string_view name) {
   for (const Block& block : blocks) {
     if (EqualsIgnoringCase(block.name, name)) return &block;
   }
   return nullptr;
+}
+
+Options WithStatedOptions(const Block& block, const Invocation& invocation) {
+  Options options = block.options;
+  options.Override(invocation.options);
+  for (const char* name : {"password_file", "database"}) {
+    const std::string path = invocation.options.Value(name).value_or("");
+    if (!path.empty()) options.Add(name, AbsolutePath(path));
+  }
+  return options;
 }
 
 int ExitCodeOf(ErrorKind kind) {

@@ -26,6 +26,8 @@ class Options {
   std::optional<std::string> Value(std::string_view name) const;
   // One value per use of a repeatable option, in order.
   std::vector<std::string> Values(std::string_view name) const;
+  // The names in all its uses, each of which is a list with commas, without their quotes.
+  std::vector<std::string> Names(std::string_view name) const;
 
  private:
   std::map<std::string, std::vector<std::string>, std::less<>> values_;
@@ -67,6 +69,10 @@ struct Invocation {
   bool quiet = false;
   Config config;
 };
+
+// A block's options, with those of the command line laid over them. Its relative paths start at
+// the folder of tarn.toml, so those of the command line are made absolute.
+Options WithStatedOptions(const Block& block, const Invocation& invocation);
 
 // A command returns one of these, or throws an Error, whose kind decides.
 inline constexpr int kExitDone = 0;

@@ -49,7 +49,7 @@ Json::Json(std::string_view value) : text_(Dump(value)) {}
 Json::Json(const Error& error)
     : Json(Object({{"kind", KindName(error.kind())},
                    {"message", error.what()},
-                   {"hint", error.hint().empty() ? Json(nullptr) : Json(error.hint())}})) {}
+                   {"hint", TextOrNull(error.hint())}})) {}
 
 Json::Json(const TableVersion& version) : Json(Object({{"table", version.name}})) {
   AddContents(version)
@@ -75,6 +75,8 @@ Json Json::Parse(std::string_view text) {
   if (!parsed.is_discarded()) value.text_ = Dump(parsed);
   return value;
 }
+
+Json Json::TextOrNull(std::string_view text) { return text.empty() ? nullptr : Json(text); }
 
 Json Json::Instant(std::optional<int64_t> time) {
   return time ? Json(FormatInstant(*time)) : Json(nullptr);

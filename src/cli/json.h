@@ -43,6 +43,8 @@ class Json {
   static Json Object(std::initializer_list<std::pair<std::string_view, Json>> members);
   // Null unless `text` is JSON.
   static Json Parse(std::string_view text);
+  // Null for empty text.
+  static Json TextOrNull(std::string_view text);
   static Json Instant(std::optional<int64_t> time);
 
   // Adds a member to an object.

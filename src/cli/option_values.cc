@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -12,10 +11,8 @@ namespace tarn {
 namespace {
 
 int ParseCount(std::string_view text, std::string_view what, int most) {
-  int count = 0;
-  const char* const end = std::to_address(text.end());
-  const auto [rest, error] = std::from_chars(std::to_address(text.begin()), end, count);
-  if (error == std::errc() && rest == end && count >= 1 && count <= most) return count;
+  const int count = NumberFrom<int>(text).value_or(0);
+  if (count >= 1 && count <= most) return count;
   throw Error(ErrorKind::kUsage, fmt::format("'{}' is not {}", text, what))
       .WithHint(fmt::format("give a whole number from 1 to {}", most));
 }
@@ -27,9 +24,7 @@ int ParseLimit(std::string_view text) { return ParseCount(text, "a limit", 10'00
 int ParseParts(std::string_view text) { return ParseCount(text, "a number of parts", 100'000); }
 
 uint64_t ParseNumber(std::string_view text) {
-  if (!text.empty() && text.size() <= 18 &&
-      text.find_first_not_of("0123456789") == std::string_view::npos)
-    return std::stoull(std::string(text));
+  if (const auto number = NumberFrom<uint64_t>(text); number && text.size() <= 18) return *number;
   throw Error(ErrorKind::kUsage, fmt::format("'{}' is not a number", text))
       .WithHint("give a whole number from 0, of up to 18 digits");
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 
 #include "base/calendar.h"
 #include "base/terminal_text.h"
+#include "base/units.h"
 
 namespace tarn {
 namespace {
@@ -69,6 +71,17 @@ std::string FormatInstant(int64_t time) {
   std::string text = FormatTimestamp(time) + "Z";
   std::ranges::replace(text, ' ', 'T');
   return text;
+}
+
+std::string LogTime() { return FormatInstant(Now() / kMicrosPerSecond * kMicrosPerSecond); }
+
+std::string FormatSeconds(double seconds) {
+  return FormatDuration(std::chrono::duration<double>(seconds));
+}
+
+size_t TerminalColumns(int descriptor) {
+  winsize size = {};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 }  // namespace tarn

@@ -21,5 +21,12 @@ void WriteError(const Error& error);
 
 // "2026-01-15T12:30:00.5Z", which --at reads back exactly.
 std::string FormatInstant(int64_t time);
+// The present instant, to the second, as the lines of a log begin.
+std::string LogTime();
+// A report's `seconds`, as FormatDuration has them.
+std::string FormatSeconds(double seconds);
+
+// The width of the terminal behind a descriptor, or 80 if it does not say.
+size_t TerminalColumns(int descriptor);
 
 }  // namespace tarn

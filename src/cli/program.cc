@@ -13,6 +13,7 @@
 #include "base/authorities.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/path_from.h"
 #include "catalog/catalog.h"
 #include "cli/command_line.h"
 #include "cli/command_table.h"
@@ -57,8 +58,7 @@ std::string LakeFolder(const Options& options, const Config& config) {
   const char* variable = std::getenv("TARN_LAKE");  // NOLINT(concurrency-mt-unsafe)
   if (variable != nullptr && *variable != '\0') return WithHome(variable);
   const std::optional<std::string> folder = config.options.Value("lake");
-  if (!folder) return "lake";
-  return folder->starts_with('/') ? *folder : JoinPath(config.folder, *folder);
+  return folder ? PathFrom(config.folder, *folder) : "lake";
 }
 
 std::string SourceIn(const std::string& variable) {

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "catalog/catalog.h"
@@ -13,10 +12,7 @@ namespace tarn {
 
 SnapshotArgument SnapshotArgument::Parse(std::string_view text) {
   text = Trim(text);
-  int64_t number = 0;
-  const char* const end = std::to_address(text.end());
-  const auto [rest, error] = std::from_chars(std::to_address(text.begin()), end, number);
-  if (error == std::errc() && rest == end && number >= 0) return {.value = number};
+  if (const auto number = NumberFrom<int64_t>(text); number >= 0) return {.value = *number};
   if (const std::optional<int64_t> time = ParseMoment(text))
     return {.is_time = true, .value = *time};
   throw Error(ErrorKind::kUsage, fmt::format("'{}' is neither a snapshot nor a time", text))

@@ -10,20 +10,19 @@
 #include "base/units.h"
 #include "catalog/catalog.h"
 #include "cli/commands.h"
-#include "cli/failure_notes.h"
+#include "cli/delivery_status.h"
 #include "cli/json.h"
-#include "cli/load_status.h"
 #include "cli/output.h"
 #include "cli/partition_keys.h"
 #include "cli/program.h"
+#include "cli/serve_notes.h"
 #include "cli/status_age.h"
+#include "cli/table_origin.h"
 #include "cli/text_table.h"
 #include "cli/view_status.h"
 
 namespace tarn {
 namespace {
-
-constexpr std::string_view kRejectsEnding = "_rejects";
 
 using std::chrono::microseconds;
 
@@ -31,12 +30,12 @@ struct TableStatus {
   std::string name;
   std::optional<TableVersion> version;  // None if only tarn.toml knows the table.
   TableLayout layout;
+  TableOrigin origin;
   TableHealth health;
   std::optional<microseconds> age;
   std::string_view state = "ok";
   std::string problem;
-  bool is_stream = false;  // Its lag counts messages; a slot's counts bytes.
-  std::optional<int64_t> lag;
+  std::optional<int64_t> lag;  // A stream's counts messages, and a slot's bytes.
   std::string lag_error;
   std::optional<ViewStatus> view;
 };
@@ -69,9 +68,7 @@ void Judge(TableStatus& table, std::optional<microseconds> max_age) {
 }
 
 void FindLag(TableStatus& table, const Catalog& catalog, const LagProbe& probe) {
-  if (!table.version || table.health.paused) return;
-  table.is_stream = table.version->checkpoint.find("\"stream_position\":") != std::string::npos;
-  if (!table.is_stream && table.version->definition.find("\"cdc\":") == std::string::npos) return;
+  if (table.health.paused || !(table.origin.is_stream || table.origin.follows_log)) return;
   if (!probe) throw NeedsEngine();
   try {
     table.lag = probe(catalog, *table.version);
@@ -82,8 +79,20 @@ void FindLag(TableStatus& table, const Catalog& catalog, const LagProbe& probe) 
   }
 }
 
+// Only a sync makes a view or a table of bad rows late, so --every sets them no limit.
+std::optional<microseconds> LimitOf(const Invocation& invocation, const TableStatus& table,
+                                    const Block* block,
+                                    const std::optional<std::string>& served_every) {
+  const bool is_synced = !table.view && table.origin.rejects_of.empty();
+  const auto limit = MaxAge(invocation, block, is_synced ? served_every : std::nullopt);
+  // Each commit of a stream puts its views behind for a moment, which must raise no alarm.
+  if (table.view && !limit && invocation.command == "serve") return std::chrono::minutes(1);
+  return limit;
+}
+
 std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& probe) {
-  const bool expected = !invocation.config.tables.empty() || !invocation.config.loads.empty() ||
+  const Config& config = invocation.config;
+  const bool expected = !config.tables.empty() || !config.views.empty() || !config.loads.empty() ||
                         invocation.command == "serve";
   const auto catalog =
       expected ? Catalog::OpenIfPresent(invocation.lake) : Catalog::Open(invocation.lake);
@@ -95,47 +104,43 @@ std::vector<TableStatus> Gather(const Invocation& invocation, const LagProbe& pr
                                      : catalog->FindTable(invocation.arguments[0], pin.snapshot);
     for (const TableVersion& version :
          named ? std::vector{*named} : catalog->TablesAndViews(pin.snapshot)) {
-      tables.emplace_back(version.name, version, catalog->Layout(version));
+      tables.emplace_back(version.name, version, catalog->Layout(version),
+                          TableOrigin::Of(version));
       if (version.is_view()) tables.back().view.emplace(*catalog, pin.snapshot, version);
     }
   }
   std::set<std::string> listed;
   for (const TableStatus& table : tables) listed.insert(Lowercase(table.name));
   std::map<std::string, const Block*> block_of;
-  for (const auto* blocks : {&invocation.config.tables, &invocation.config.views}) {
+  for (const auto* blocks : {&config.tables, &config.views}) {
     for (const Block& block : *blocks) {
       block_of.emplace(Lowercase(block.name), &block);
       if (listed.insert(Lowercase(block.name)).second) tables.emplace_back(block.name);
     }
   }
+  const std::optional<std::string> served_every = ServedEvery(invocation);
   for (TableStatus& table : tables) {
     if (catalog) table.health = catalog->Health(table.name);
     // Bad rows are as fresh as the table that they come from.
-    if (table.version && table.version->checkpoint.empty() &&
-        table.name.ends_with(kRejectsEnding)) {
-      const std::string owner = table.name.substr(0, table.name.size() - kRejectsEnding.size());
-      table.health.synced_at = catalog->Health(owner).synced_at;
-    }
+    if (!table.origin.rejects_of.empty())
+      table.health.synced_at = catalog->Health(table.origin.rejects_of).synced_at;
     AddNotedFailure(invocation.lake, table.name, table.health);
     const bool shown =
         invocation.arguments.empty() || EqualsIgnoringCase(invocation.arguments[0], table.name);
     if (catalog && shown) FindLag(table, *catalog, probe);
-    std::optional<microseconds> max_age = MaxAge(invocation, block_of[Lowercase(table.name)]);
-    // Each commit of a stream puts its views behind for a moment, which must raise no alarm.
-    if (table.view && !max_age && invocation.command == "serve") max_age = std::chrono::minutes(1);
-    Judge(table, max_age);
+    Judge(table, LimitOf(invocation, table, block_of[Lowercase(table.name)], served_every));
   }
   return tables;
 }
 
 std::vector<TableStatus> Pick(const std::vector<TableStatus>& tables, const std::string& name,
-                              bool is_load) {
+                              bool is_delivery) {
   std::vector<std::string> names;
   for (const TableStatus& table : tables) {
     if (EqualsIgnoringCase(table.name, name)) return {table};
     names.push_back(table.name);
   }
-  if (is_load) return {};
+  if (is_delivery) return {};
   throw Error(ErrorKind::kLake, fmt::format("the lake has no table '{}'", name))
       .WithHint(SuggestName(name, names, "tables"));
 }
@@ -144,19 +149,19 @@ Json ToJson(const TableStatus& table) {
   const std::optional<TableVersion>& version = table.version;
   const std::chrono::duration<double> age = table.age.value_or(microseconds());
   const Json lag = table.lag ? Json(*table.lag) : nullptr;
-  const Json lag_error = table.lag_error.empty() ? nullptr : Json(table.lag_error);
+  const Json lag_error = Json::TextOrNull(table.lag_error);
   return Json::Object({{"table", table.name}, {"state", table.state}})
-      .Add("problem", table.problem.empty() ? nullptr : Json(table.problem))
+      .Add("problem", Json::TextOrNull(table.problem))
       .AddContents(version)
       .Add("changed_at", version ? Json::Instant(version->time) : nullptr)
       .Add("synced_at", Json::Instant(table.health.synced_at))
       .Add("age_seconds", table.age ? Json(age.count()) : nullptr)
       .Add("failed_at", Json::Instant(table.health.failed_at))
       .Add("error", table.health.failed_at ? Json(table.health.error) : nullptr)
-      .Add("slot_lag_bytes", table.is_stream ? nullptr : lag)
-      .Add("slot_error", table.is_stream ? nullptr : lag_error)
-      .Add("lag_messages", table.is_stream ? lag : nullptr)
-      .Add("lag_error", table.is_stream ? lag_error : nullptr)
+      .Add("slot_lag_bytes", table.origin.is_stream ? nullptr : lag)
+      .Add("slot_error", table.origin.is_stream ? nullptr : lag_error)
+      .Add("lag_messages", table.origin.is_stream ? lag : nullptr)
+      .Add("lag_error", table.origin.is_stream ? lag_error : nullptr)
       .Add("columns", table.layout.columns)
       .Add("partition_keys", PartitionKeyNames(table.layout))
       .Add("view", table.view ? table.view->ToJson() : nullptr)
@@ -165,8 +170,8 @@ Json ToJson(const TableStatus& table) {
 
 std::string LagText(const TableStatus& table) {
   if (!table.lag) return "";
-  return table.is_stream ? fmt::format(", {} behind", FormatCount(*table.lag, "message"))
-                         : ", slot lag " + FormatSize(*table.lag);
+  return table.origin.is_stream ? fmt::format(", {} behind", FormatCount(*table.lag, "message"))
+                                : ", slot lag " + FormatSize(*table.lag);
 }
 
 std::string ToText(const std::vector<TableStatus>& tables) {
@@ -198,39 +203,40 @@ bool AreWell(const std::vector<TableStatus>& tables) {
 }
 
 Json Document(const Invocation& invocation, const std::vector<TableStatus>& tables,
-              const LoadStatuses& loads, bool well) {
+              const DeliveryStatuses& deliveries, bool well) {
   std::vector<Json> entries;
   std::ranges::transform(tables, std::back_inserter(entries), ToJson);
   return Json::Object({{"lake", invocation.lake.root()},
                        {"ok", well},
                        {"tables", entries},
-                       {"loads", loads.loads},
-                       {"pushes", loads.pushes}});
+                       {"loads", deliveries.loads},
+                       {"pushes", deliveries.pushes}});
 }
 
 }  // namespace
 
 Json StatusDocument(const Invocation& invocation, const LagProbe& probe, bool rest_is_well) {
   const std::vector<TableStatus> tables = Gather(invocation, probe);
-  const LoadStatuses loads = JudgeLoads(invocation);
-  return Document(invocation, tables, loads, AreWell(tables) && loads.well && rest_is_well);
+  const DeliveryStatuses deliveries = JudgeDeliveries(invocation);
+  return Document(invocation, tables, deliveries,
+                  AreWell(tables) && deliveries.well && rest_is_well);
 }
 
 int RunStatus(const Invocation& invocation) { return ShowStatus(invocation, nullptr); }
 
 int ShowStatus(const Invocation& invocation, const LagProbe& probe) {
   std::vector<TableStatus> tables = Gather(invocation, probe);
-  const LoadStatuses loads = JudgeLoads(invocation);
+  const DeliveryStatuses deliveries = JudgeDeliveries(invocation);
   if (!invocation.arguments.empty())
-    tables = Pick(tables, invocation.arguments[0], !loads.text.empty());
-  const bool well = AreWell(tables) && loads.well;
+    tables = Pick(tables, invocation.arguments[0], !deliveries.text.empty());
+  const bool well = AreWell(tables) && deliveries.well;
   const bool check = invocation.options.Flag("check") || invocation.options.Has("max_age");
 
   if (invocation.json) {
-    Document(invocation, tables, loads, well).Write();
+    Document(invocation, tables, deliveries, well).Write();
   } else if (!(check && well && invocation.quiet)) {  // cron mails whatever a job prints.
-    if (!tables.empty() || loads.text.empty()) WriteResult(ToText(tables));
-    WriteResult((tables.empty() || loads.text.empty() ? "" : "\n") + loads.text);
+    if (!tables.empty() || deliveries.text.empty()) WriteResult(ToText(tables));
+    WriteResult((tables.empty() || deliveries.text.empty() ? "" : "\n") + deliveries.text);
   }
   return check && !well ? kExitProblemFound : kExitDone;
 }

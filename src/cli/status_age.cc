@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "base/units.h"
+#include "cli/serve_notes.h"
 
 namespace tarn {
 
@@ -19,15 +20,22 @@ std::string FormatAge(microseconds age) {
   return fmt::format("{} s", std::chrono::duration_cast<seconds>(age).count());
 }
 
-std::optional<microseconds> MaxAge(const Invocation& invocation, const Block* block) {
+std::optional<std::string> ServedEvery(const Invocation& invocation) {
+  return invocation.command == "serve" ? invocation.options.Value("every")
+                                       : NotedEvery(invocation.lake);
+}
+
+std::optional<microseconds> MaxAge(const Invocation& invocation, const Block* block,
+                                   const std::optional<std::string>& served_every) {
   if (const auto stated = invocation.options.Value("max_age")) return ParseDuration(*stated);
-  const auto every = block != nullptr ? block->options.Value("every") : std::nullopt;
-  if (!every) return std::nullopt;
+  const bool is_own = block != nullptr && block->options.Has("every");
+  // The text of a block that is unusable may lack a variable's value.
   try {
+    const auto every = is_own ? block->options.Value("every") : served_every;
     // A sync that starts on time still takes a while.
-    return 2 * ParseDuration(*every);
+    return every ? std::optional(2 * ParseDuration(*every)) : std::nullopt;
   } catch (const Error& error) {
-    if (invocation.command == "serve") return std::nullopt;  // Its job tells of it.
+    if (!is_own || invocation.command == "serve") return std::nullopt;  // Its job tells of it.
     throw block->unusable.value_or(error);
   }
 }

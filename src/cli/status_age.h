@@ -13,7 +13,12 @@ namespace tarn {
 std::chrono::microseconds AgeOf(int64_t time);
 std::string FormatAge(std::chrono::microseconds age);
 
-// --max-age, or else what follows from the `every` of `block`, which may be null.
-std::optional<std::chrono::microseconds> MaxAge(const Invocation& invocation, const Block* block);
+// The --every of the `tarn serve` that is asking, or else of the one that runs on the lake.
+std::optional<std::string> ServedEvery(const Invocation& invocation);
+
+// --max-age, or else what follows from the `every` of `block`, which may be null, or else from
+// `served_every`.
+std::optional<std::chrono::microseconds> MaxAge(const Invocation& invocation, const Block* block,
+                                                const std::optional<std::string>& served_every);
 
 }  // namespace tarn

@@ -21,12 +21,11 @@ std::string ViewStatus::ToText() const {
 }
 
 Json ViewStatus::ToJson() const {
-  const auto text = [](const std::string& value) { return value.empty() ? nullptr : Json(value); };
   return Json::Object({{"sql", record.definition.sql},
                        {"materialized", record.definition.materialized},
                        {"inputs", record.inputs},
-                       {"method", text(record.method)},
-                       {"full_because", text(record.reason)},
+                       {"method", Json::TextOrNull(record.method)},
+                       {"full_because", Json::TextOrNull(record.reason)},
                        {"behind", behind},
                        {"lag_seconds", std::chrono::duration<double>(lag).count()}});
 }

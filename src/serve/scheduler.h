@@ -25,7 +25,7 @@ struct JobRun {
 };
 
 struct ScheduledJob {
-  std::string kind;  // "table", "view" or "load".
+  std::string kind;  // "table", "view", "load" or "push".
   std::string name;
   std::optional<std::chrono::microseconds> every;  // Without it, the job follows its source.
   // It fails by throwing. kBusy is no failure: another run is doing its work.

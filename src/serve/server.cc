@@ -1,9 +1,9 @@
 #include "serve/server.h"
 
-#include <charconv>
 #include <latch>
 #include <utility>
 
+#include "base/number_text.h"
 #include "serve/http/http_server.h"
 #include "serve/http/metrics.h"
 #include "serve/http/page_routes.h"
@@ -16,13 +16,10 @@ namespace {
 
 HttpReply AnswerLog(const ServerReports& reports, const HttpRequest& request) try {
   const std::string limit = request.Parameter("limit").value_or("100");
-  const char* const end = limit.data() + limit.size();
-  size_t most = 0;
-  if (const auto [rest, fault] = std::from_chars(limit.data(), end, most);
-      fault != std::errc() || rest != end) {
+  const std::optional<size_t> most = NumberFrom<size_t>(limit);
+  if (!most)
     throw Error(ErrorKind::kUsage, fmt::format("the limit '{}' is not a whole number", limit));
-  }
-  return {.body = reports.log(request.Parameter("table"), most)};
+  return {.body = reports.log(request.Parameter("table"), *most)};
 } catch (const Error& error) {
   if (error.kind() != ErrorKind::kUsage) throw;
   return HttpReply::Refusal(400, "usage", error);

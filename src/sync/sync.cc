@@ -7,6 +7,7 @@
 #include "base/calendar.h"
 #include "base/daemon.h"
 #include "base/interrupt.h"
+#include "base/pace.h"
 #include "base/text.h"
 #include "lake/abandoned.h"
 #include "sync/plan/target.h"
@@ -141,14 +142,9 @@ class Follower {
   }
 
   void Hear(const SyncReport& report) {
-    // A table rests three times as long as its sync took, so that costly rewrites come seldom.
-    // An update's first half second is free, so that a stream of small ones commits every round.
-    constexpr int kRest = 3;
-    const double free_seconds = report.outcome == SyncOutcome::kUpdated ? 0.5 : 0;
-    const double cost = std::max(report.pace_seconds.value_or(report.seconds) - free_seconds, 0.0);
+    const double free_seconds = report.outcome == SyncOutcome::kUpdated ? kFreeSeconds : 0;
     State& state = tables_[Lowercase(report.table)];
-    state.due = Clock::now() + std::chrono::duration_cast<Clock::duration>(
-                                   std::chrono::duration<double>(kRest * cost));
+    state.due = DueAfter(report.pace_seconds.value_or(report.seconds) - free_seconds);
     state.is_behind = report.is_behind;
     const std::string error = report.error ? report.error->what() : "";
     const bool quiet = report.outcome == SyncOutcome::kUnchanged ||

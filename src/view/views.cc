@@ -8,6 +8,7 @@
 
 #include "base/calendar.h"
 #include "base/interrupt.h"
+#include "base/pace.h"
 #include "base/text.h"
 #include "lake/held_table.h"
 #include "sync/table_options.h"
@@ -137,9 +138,6 @@ void Views::Refresh(std::span<const TableVersion> views, const RefreshOptions& o
 }
 
 void Views::KeepUp(std::span<const TableVersion> views, bool last, const ViewReporter& report) {
-  // As for tables: the first half second is free, and the rest costs three times as long a rest.
-  constexpr double kFreeSeconds = 0.5;
-  constexpr double kRestAfterFailure = 10;
   constexpr std::chrono::seconds kDriftPeriod{10};
   for (const TableVersion& view : views) {
     Pace& pace = paces_[view.name];
@@ -152,9 +150,8 @@ void Views::KeepUp(std::span<const TableVersion> views, bool last, const ViewRep
     const ViewReport done = RefreshOne(view, {.drifting = drifting});
     pace.drift_due = Clock::now() + kDriftPeriod;
     if (done.error && done.error->kind() == ErrorKind::kBusy) continue;
-    const double rest =
-        (3 * std::max(done.seconds - kFreeSeconds, 0.0)) + (done.error ? kRestAfterFailure : 0);
-    pace.due = Clock::now() + std::chrono::milliseconds(static_cast<int64_t>(1000 * rest));
+    pace.due = DueAfter(done.seconds - kFreeSeconds);
+    if (done.error) pace.due += kRestAfterFailure;
     const std::string error = done.error ? done.error->what() : "";
     if (std::exchange(pace.error, error) != error || done.outcome == ViewOutcome::kRefreshed)
       report(done);

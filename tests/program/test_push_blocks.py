@@ -1,6 +1,8 @@
 """[pushes] in tarn.toml, as sync, push, status and serve run and show them."""
 
+import json
 import shutil
+import signal
 
 import pytest
 
@@ -73,6 +75,28 @@ def test_serve_pushes_what_changed(tarn, db, serve):
     wait_until(lambda: "site: events: sent 1 file" in server.log(), "the change is pushed")
     wait_until(lambda: server.status()["pushes"][0]["rows"] == 39, "the status shows it")
     assert read_with_duckdb(tarn.folder / "out/events").num_rows == 39
+
+
+def test_follow_loads_and_pushes_each_change_whatever_block_fails(tarn, db):
+    def load(name, source, more=""):
+        return f'[loads.{name}]\nfrom = "{source}"\nto = "{name}.db"\nmode = "replace"\n{more}\n'
+
+    loads = load("broken", "nothing") + load("live", "events")
+    (tarn.folder / "tarn.toml").write_text(CONFIG + loads + load("rare", "events", 'every = "1h"'))
+    follower = tarn.start("sync", "--follow", "--json")
+
+    def loads_before_the_next_push():
+        told = []
+        while "push" not in (entry := json.loads(follower.stdout.readline())):
+            told += [(entry["load"], entry.get("rows"))] if "load" in entry else []
+        return told
+
+    assert loads_before_the_next_push() == [("broken", None), ("live", 40), ("rare", 40)]
+    db.execute("DELETE FROM events WHERE id = 1")
+    assert [told for told in loads_before_the_next_push() if told[0] != "broken"] == [("live", 39)]
+    assert read_with_duckdb(tarn.folder / "out/events").num_rows == 39
+    follower.send_signal(signal.SIGINT)
+    assert "load 'broken'" in tarn.finish(follower).err
 
 
 def test_a_push_loads_no_arrow(tarn):

@@ -75,6 +75,24 @@ def test_it_keeps_up_with_command_line_runs(tarn, db, serve):
     assert server.post("FROM u").status == 400
 
 
+def test_status_judges_by_the_servers_every_until_it_stops(tarn, db, serve):
+    def states(status):
+        return {table["table"]: table["state"] for table in status["tables"]}
+
+    db.execute("INSERT INTO u VALUES (300)")
+    configure(tarn, block("u", 'every = "1h"\nbad_rows = "keep"\ntype = { id = "TINYINT" }'))
+    tarn.sync(db, "--table", "t")
+    tarn.sync()
+    with (tarn.lake / ".tarn/locks/t").open("w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        server = serve("--every", "1ms")
+        late = {"t": "stale", "u": "ok", "u_rejects": "ok"}
+        assert states(server.status()) == late
+        assert states(tarn.run("status", "--check", "--json", code=3).json()) == late
+        server.stop()
+    tarn.run("status", "--check")
+
+
 def test_a_table_that_another_run_holds_waits_its_turn(tarn, db, serve):
     tarn.sync(db)
     db.execute("INSERT INTO t VALUES (2); INSERT INTO u VALUES (2)")

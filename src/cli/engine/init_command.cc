@@ -115,11 +115,11 @@ int RunInit(const Invocation& invocation) {
     throw Error(ErrorKind::kIo, fmt::format("'{}' exists already", path))
         .WithHint("edit it, or name a new file with --config");
   }
-  const std::string here = AbsolutePath(".");
   const std::string folder = ParentPath(AbsolutePath(path));
   const std::string& typed = invocation.arguments[0];
-  const std::string address = AddressFrom(folder, typed, CanonicalAddress(typed, here));
-  const std::vector<Shard> shards = ExpandShards({.address = CanonicalAddress(typed, here)});
+  const std::string canonical = CanonicalAddress(typed, AbsolutePath("."));
+  const std::string address = AddressFrom(folder, typed, canonical);
+  const std::vector<Shard> shards = ExpandShards({.address = canonical});
   Job job(invocation);
   const auto source = OpenSource(shards.at(0).address, invocation.resources);
 

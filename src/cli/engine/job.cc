@@ -49,6 +49,12 @@ void Job::CountFailure(const std::string& table, Error error) {
   failures_.push_back(error.kind());
 }
 
+void Job::CountBlockFailure(std::string_view noun, const Block& block, Error error) {
+  const std::string label = fmt::format("{} '{}'", noun, block.name);
+  if (std::string_view(error.what()).find(label) == std::string_view::npos) error.AddContext(label);
+  CountFailure("", std::move(error));
+}
+
 int Job::ExitCode() const {
   if (failures_.empty()) return kExitDone;
   const ErrorKind kind = failures_[0];
@@ -83,13 +89,10 @@ std::vector<Json> Job::ForEachBlock(std::string_view noun, const std::vector<Blo
       const size_t failures = failures_.size();
       entries.push_back(work(block).Add(noun, block.name));
       if (failures_.size() == failures) CountSuccess();
-    } catch (Error& error) {
+    } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInterrupted) throw;
       entries.push_back(Json::Object({{noun, block.name}, {"error", error}}));
-      const std::string label = fmt::format("{} '{}'", noun, block.name);
-      if (std::string_view(error.what()).find(label) == std::string_view::npos)
-        error.AddContext(label);
-      CountFailure("", error);
+      CountBlockFailure(noun, block, error);
     }
   }
   return entries;

@@ -34,6 +34,8 @@ class Job {
   void CountSuccess() { ++successes_; }
   // Prints the error, naming the table if its message does not.
   void CountFailure(const std::string& table, Error error);
+  // The same for a block of tarn.toml, which is a `noun`.
+  void CountBlockFailure(std::string_view noun, const Block& block, Error error);
   int ExitCode() const;
 
   // Calls `work` for each table, whatever became of those before. Under --json it then writes

@@ -1,39 +1,29 @@
+#include <fmt/format.h>
+
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/engine/commands.h"
 #include "cli/engine/loads.h"
 
 namespace tarn {
 namespace {
 
-std::vector<Block> ChosenBlocks(const Invocation& invocation) {
-  const std::vector<Block>& all = invocation.config.loads;
-  if (!invocation.options.Has("file")) {
-    if (invocation.arguments.empty() && !all.empty()) return all;
-    if (const Block* block = all.empty() ? nullptr : FindBlock(all, invocation.arguments[0]))
-      return {*block};
-  }
-  std::vector<std::string> names;
-  for (const Block& block : all) names.push_back(block.name);
-  throw Error(ErrorKind::kUsage, "--to is missing")
-      .WithHint(names.empty() ? "as in `tarn load videos --to postgresql://me@db/site`"
-                              : "give it, or name a load of tarn.toml: " + Join(names, ", "));
-}
+constexpr std::string_view kExample = "tarn load videos --to postgresql://me@db/site";
 
 }  // namespace
 
 int RunLoad(const Invocation& invocation) {
   Job job(invocation);
   if (!invocation.options.Has("to")) {
-    const std::vector<Json> entries =
-        RunLoadBlocks(job, invocation, ChosenBlocks(invocation), LoadWhen::kAlways);
+    const std::vector<Block> blocks =
+        ChosenBlocks(invocation, kLoads, invocation.config.loads, kExample);
+    const std::vector<Json> entries = RunLoadBlocks(job, invocation, blocks, DeliverWhen::kAlways);
     if (invocation.json)
       job.ShowJson(Json::Object({{"ok", job.ExitCode() == kExitDone}, {"loads", entries}}));
     return job.ExitCode();
   }
   if (invocation.arguments.empty() != invocation.options.Has("file")) {
     throw Error(ErrorKind::kUsage, "a load needs either a table, a query or -f FILE")
-        .WithHint("as in `tarn load videos --to postgresql://me@db/site`");
+        .WithHint(fmt::format("as in `{}`", kExample));
   }
   Options options = invocation.options;
   if (!invocation.arguments.empty()) options.Add("from", invocation.arguments[0]);

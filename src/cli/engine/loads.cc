@@ -6,12 +6,13 @@
 #include <array>
 
 #include "base/calendar.h"
+#include "base/path_from.h"
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "catalog/load_record.h"
 #include "cli/option_values.h"
-#include "cli/query/commands.h"
+#include "cli/output.h"
+#include "cli/script_file.h"
 #include "cli/text_table.h"
 #include "connectors/target_registry.h"
 
@@ -26,42 +27,41 @@ constexpr auto kMatches = std::to_array<std::string_view>({"name", "position", "
 std::string_view NameOf(LoadMode mode) { return kModes.at(static_cast<size_t>(mode)); }
 
 LoadRequest BlockRequest(const Invocation& invocation, const Block& block) {
-  if (block.unusable) throw Error(*block.unusable);
   const auto require = [&](bool is_there, std::string_view key, std::string hint) {
     if (is_there) return;
     throw Error(ErrorKind::kUsage,
                 fmt::format("{}: load '{}' needs {}", block.where, block.name, key))
         .WithHint(std::move(hint));
   };
-  Options options = block.options;
+  const Options& options = block.options;
   require(options.Has("from") != options.Has("file"), "either `from` or `file`",
           "give a table or a query as `from`, or the path of a query as `file`");
   require(options.Has("to"), "`to`", "give the database's URL or path");
   require(
       options.Has("mode"), "a `mode`",
       "it runs again whenever its input changes, so choose: truncate, replace, upsert or append");
-  if (invocation.command == "load") {
-    options.Override(invocation.options);
-    for (const char* name : {"password_file", "database"}) {
-      if (const auto path = invocation.options.Value(name)) options.Add(name, AbsolutePath(*path));
-    }
-  }
-  LoadRequest request = LoadRequestOf(options, invocation.config.folder);
+  LoadRequest request =
+      LoadRequestOf(DeliveryOptions(invocation, kLoads, block), invocation.config.folder);
   request.folder = invocation.config.folder;
   request.table_for_query = QuoteName(block.name);
   request.dry_run = invocation.options.Flag("dry_run");
   return request;
 }
 
+// The input that a run need not load. After a failure only an append must not try the same again.
+std::string LoadedInput(const DeliveryRecord& record, LoadMode mode) {
+  if (mode != LoadMode::kAppend) return record.failed_at ? "" : record.input;
+  return record.input_in_doubt.empty() ? record.input : record.input_in_doubt;
+}
+
 // An append cannot safely be repeated, and the target's commit and the record's are two steps. So
 // the record says first that the outcome is unknown, and such input is loaded again only on demand.
 LoadReport AppendOnce(LoadRequest request, const Invocation& invocation, const Block& block,
-                      LoadWhen when, LoadRecord& record, Progress& progress) {
+                      DeliverWhen when, DeliveryRecord& record, Progress& progress) {
   const std::string doubted = record.input_in_doubt;
-  if (when == LoadWhen::kChanged) request.loaded_input = doubted.empty() ? record.input : doubted;
   request.before_commit = [&](const std::string& input) {
     record.input_in_doubt = input;
-    record.Write(invocation.lake, block.name);
+    record.Write(invocation.lake, block.name, kLoads);
   };
   LoadReport report;
   try {
@@ -71,11 +71,11 @@ LoadReport AppendOnce(LoadRequest request, const Invocation& invocation, const B
     const ErrorKind kind = error.kind();
     if (kind == ErrorKind::kData || kind == ErrorKind::kBusy || kind == ErrorKind::kInterrupted) {
       record.input_in_doubt = doubted;
-      if (!request.dry_run) record.Write(invocation.lake, block.name);
+      if (!request.dry_run) record.Write(invocation.lake, block.name, kLoads);
     }
     throw;
   }
-  if (doubted.empty() || when != LoadWhen::kChanged) return report;
+  if (doubted.empty() || when != DeliverWhen::kChanged) return report;
   if (report.unchanged) {
     throw Error(ErrorKind::kData,
                 "its last append was cut off as it committed, so the rows may or may not be there")
@@ -130,7 +130,7 @@ Json ToJson(const LoadRun& run) {
 LoadRequest LoadRequestOf(const Options& options, const std::string& folder) {
   const auto path = [&](std::string_view name) {
     const std::string stated = options.Value(name).value_or("");
-    return stated.empty() || stated == "-" || stated[0] == '/' ? stated : JoinPath(folder, stated);
+    return stated.empty() || stated == "-" ? stated : PathFrom(folder, stated);
   };
   const auto choice = [&](std::string_view name, const auto& words) {
     return std::ranges::find(words, options.Value(name).value_or(std::string(words[0]))) -
@@ -144,54 +144,39 @@ LoadRequest LoadRequestOf(const Options& options, const std::string& folder) {
                    .file = path("password_file")},
       .table = options.Value("table").value_or(""),
       .mode = static_cast<LoadMode>(choice("mode", kModes)),
+      .key = options.Names("key"),
       .match = static_cast<ColumnMatch>(choice("map", kMatches)),
       .may_create = !options.Flag("no_create"),
       .dry_run = options.Flag("dry_run")};
-  for (const std::string& name : SplitList(Join(options.Values("key"), ","))) {
-    request.key.push_back(Unquote(name));
-  }
   if (const auto streams = options.Value("streams")) request.streams = ParseThreads(*streams);
   return request;
 }
 
-LoadRun RunLoadBlock(const Invocation& invocation, const Block& block, LoadWhen when,
+LoadRun RunLoadBlock(const Invocation& invocation, const Block& block, DeliverWhen when,
                      Progress& progress) {
-  const bool dry_run = invocation.options.Flag("dry_run");
-  const auto lock =
-      dry_run ? std::nullopt : std::optional(LoadRecord::Lock(invocation.lake, block.name));
-  LoadRecord record = LoadRecord::Read(invocation.lake, block.name);
   LoadRun run;
-  try {
-    run.request = BlockRequest(invocation, block);
-    run.request.loaded_input = when == LoadWhen::kChanged && !record.failed_at ? record.input : "";
-    run.report = run.request.mode == LoadMode::kAppend
-                     ? AppendOnce(run.request, invocation, block, when, record, progress)
-                     : Load(run.request, invocation.lake, invocation.resources, progress);
-  } catch (const Error& error) {
-    if (dry_run || error.kind() == ErrorKind::kInterrupted) throw;
-    record.failed_at = Now();
-    record.error = error.what();
-    record.Write(invocation.lake, block.name);
-    throw;
-  }
-  if (dry_run) return run;
-  if (!run.report.unchanged) {
-    record = {.input = run.report.input,
-              .to = run.request.to,
-              .table = Label(run.report.plan.table.name),
-              .lake_tables = run.report.lake_tables,
-              .rows = run.report.rows,
-              .loaded_at = Now()};
-  }
-  record.checked_at = Now();
-  record.failed_at.reset();
-  record.Write(invocation.lake, block.name);
+  RecordDelivery(invocation, kLoads, block, [&](DeliveryRecord& record) {
+    LoadRequest& request = run.request = BlockRequest(invocation, block);
+    request.loaded_input = when == DeliverWhen::kChanged ? LoadedInput(record, request.mode) : "";
+    run.report = request.mode == LoadMode::kAppend
+                     ? AppendOnce(request, invocation, block, when, record, progress)
+                     : Load(request, invocation.lake, invocation.resources, progress);
+    if (!run.report.unchanged) {
+      record = {.input = run.report.input,
+                .to = request.to,
+                .table = Label(run.report.plan.table.name),
+                .lake_tables = run.report.lake_tables,
+                .rows = run.report.rows,
+                .delivered_at = Now()};
+    }
+    return std::nullopt;
+  });
   return run;
 }
 
 std::vector<Json> RunLoadBlocks(Job& job, const Invocation& invocation,
-                                const std::vector<Block>& blocks, LoadWhen when) {
-  return job.ForEachBlock("load", blocks, [&](const Block& block) {
+                                const std::vector<Block>& blocks, DeliverWhen when) {
+  return job.ForEachBlock(kLoads.noun, blocks, [&](const Block& block) {
     const LoadRun run = RunLoadBlock(invocation, block, when, job.lake().progress());
     return ReportLoad(job, invocation, run, block.name + ": ").Add("error", nullptr);
   });
@@ -216,7 +201,7 @@ std::string Headline(const LoadRun& run) {
                      Label(report.plan.table.name), ShortPath(run.request.to),
                      NameOf(run.request.mode),
                      report.streams > 1 ? FormatCount(report.streams, "stream") + ", " : "",
-                     FormatDuration(std::chrono::duration<double>(report.seconds)));
+                     FormatSeconds(report.seconds));
 }
 
 }  // namespace tarn

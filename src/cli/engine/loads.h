@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "cli/engine/deliveries.h"
 #include "cli/engine/job.h"
 #include "cli/invocation.h"
 #include "cli/json.h"
@@ -20,16 +21,13 @@ struct LoadRun {
 // Relative paths start at `folder`.
 LoadRequest LoadRequestOf(const Options& options, const std::string& folder);
 
-enum class LoadWhen : uint8_t { kChanged, kAlways };
-
-// Runs one [loads] block, and records how that went for `tarn status`, also if it throws. It prints
-// nothing. Of the invocation's options it heeds just --dry-run, unless the command is `load`.
-LoadRun RunLoadBlock(const Invocation& invocation, const Block& block, LoadWhen when,
+// Runs one [loads] block under RecordDelivery. It prints nothing.
+LoadRun RunLoadBlock(const Invocation& invocation, const Block& block, DeliverWhen when,
                      Progress& progress);
 
 // Runs and reports each block, whatever became of those before. Returns their entries for --json.
 std::vector<Json> RunLoadBlocks(Job& job, const Invocation& invocation,
-                                const std::vector<Block>& blocks, LoadWhen when);
+                                const std::vector<Block>& blocks, DeliverWhen when);
 
 // Tells people, unless --json is given, and returns the entry for that.
 Json ReportLoad(Job& job, const Invocation& invocation, const LoadRun& run,

@@ -1,14 +1,12 @@
 #include "cli/engine/progress_bar.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "base/terminal_text.h"
-#include "base/units.h"
 #include "cli/output.h"
 
 namespace tarn {
@@ -21,12 +19,6 @@ bool CanRedraw() {
   return isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::string(terminal) != "dumb");
 }
 
-// One less than there are, as a line that fills the last column may wrap.
-size_t UsableColumns() {
-  winsize size = {};
-  return (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80) - 1;
-}
-
 std::string Rounded(double count) {
   if (count >= 1e6) return fmt::format("{:.1f}M", count / 1e6);
   return count >= 1e4 ? fmt::format("{:.0f}k", count / 1e3) : fmt::format("{:.0f}", count);
@@ -34,7 +26,7 @@ std::string Rounded(double count) {
 
 std::string TimeLeft(double seconds) {
   if (seconds < 10) return fmt::format("{:.0f} s", seconds);
-  return FormatDuration(std::chrono::duration<double>(seconds));
+  return FormatSeconds(seconds);
 }
 
 }  // namespace
@@ -89,7 +81,8 @@ void ProgressBar::Draw(Clock::time_point now) {
 
   // The bar's width ignores the figures' own, so that it holds still as they change.
   constexpr size_t kFiguresWidth = 46;
-  const size_t columns = UsableColumns();
+  // A line that fills the last column may wrap.
+  const size_t columns = TerminalColumns(STDERR_FILENO) - 1;
   std::string line(FitToWidth(label_, std::max(columns, kFiguresWidth + 10) - kFiguresWidth));
   const size_t used = TerminalWidth(line) + kFiguresWidth + 3;
   if (total_ > 0 && columns >= used + 5) {

@@ -6,11 +6,12 @@
 #include <array>
 
 #include "base/calendar.h"
+#include "base/path_from.h"
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "catalog/load_record.h"
 #include "cli/option_values.h"
+#include "cli/output.h"
 #include "connectors/url.h"
 
 namespace tarn {
@@ -20,25 +21,19 @@ namespace {
 constexpr auto kOutcomes = std::to_array<std::string_view>({"unchanged", "pushed", "removed"});
 
 PushRun BlockRun(const Invocation& invocation, const Block& block) {
-  if (block.unusable) throw Error(*block.unusable);
   if (!block.options.Has("to")) {
     throw Error(ErrorKind::kUsage, fmt::format("{}: push '{}' needs `to`", block.where, block.name))
         .WithHint("give a folder or a URL");
   }
-  Options options = block.options;
-  if (invocation.command == "push") {
-    options.Override(invocation.options);
-    if (const auto path = invocation.options.Value("password_file"))
-      options.Add("password_file", AbsolutePath(*path));
-  }
-  return PushRun::Of(invocation, options, invocation.config.folder);
+  return PushRun::Of(invocation, DeliveryOptions(invocation, kPushes, block),
+                     invocation.config.folder);
 }
 
 Json TableJson(const TablePushReport& table, bool dry_run) {
   if (table.error) return Json::Object({{"table", table.table}, {"error", *table.error}});
   Json entry = Json::Object({{"table", table.table},
                              {"outcome", kOutcomes.at(static_cast<size_t>(table.outcome))},
-                             {"host", table.host.empty() ? nullptr : Json(table.host)},
+                             {"host", Json::TextOrNull(table.host)},
                              {"rows", table.rows},
                              {"files", table.files},
                              {"files_sent", table.sent.size()},
@@ -63,7 +58,7 @@ PushRun PushRun::Of(const Invocation& invocation, const Options& options,
                     const std::string& folder) {
   PushRequest request = {.tables = options.Values("table"),
                          .to = CanonicalStore(*options.Value("to"), folder),
-                         .take_over = SplitList(Join(options.Values("take_over"), ",")),
+                         .take_over = options.Names("take_over"),
                          .full = options.Flag("full"),
                          .dry_run = invocation.options.Flag("dry_run")};
   // Streams mostly wait, so the number of cores is no cap on them.
@@ -72,7 +67,7 @@ PushRun PushRun::Of(const Invocation& invocation, const Options& options,
   StoreOptions& store = request.store;
   store.password.variable = options.Value("password_env").value_or("");
   if (const auto path = options.Value("password_file"))
-    store.password.file = path->starts_with('/') ? *path : JoinPath(folder, *path);
+    store.password.file = PathFrom(folder, *path);
   if (const auto streams = options.Value("streams")) store.streams = ParseThreads(*streams);
   if (const auto retries = options.Value("retries")) store.retries = ParseRetries(*retries);
   if (const auto timeout = options.Value("timeout")) {
@@ -107,47 +102,32 @@ Json PushRun::ToJson() const {
                        {"error", FirstError()}});
 }
 
-PushRun RunPushBlock(const Invocation& invocation, const Block& block, LoadWhen when,
+PushRun RunPushBlock(const Invocation& invocation, const Block& block, DeliverWhen when,
                      Progress& progress, const PushRun::Hear& hear) {
-  const LakePaths& lake = invocation.lake;
-  const bool dry_run = invocation.options.Flag("dry_run");
-  const auto lock =
-      dry_run ? std::nullopt : std::optional(LoadRecord::Lock(lake, block.name, kPushBlock));
-  LoadRecord record = LoadRecord::Read(lake, block.name, kPushBlock);
-  const auto note = [&](const std::optional<Error>& error) {
-    if (dry_run) return;
-    (error ? record.failed_at : record.checked_at) = Now();
-    record.error = error ? error->what() : "";
-    record.Write(lake, block.name, kPushBlock);
-  };
   PushRun run;
-  try {
+  RecordDelivery(invocation, kPushes, block, [&](DeliveryRecord& record) {
     run = BlockRun(invocation, block);
-    run.request.check = when == LoadWhen::kAlways;
-    if (when == LoadWhen::kChanged && !record.failed_at) run.request.pushed_input = record.input;
-    run.Run(lake, progress, hear);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kInterrupted) note(error);
-    throw;
-  }
-  const std::optional<Error> error = run.FirstError();
-  if (!error && !run.report.unchanged) {
-    record = {.input = run.report.input,
-              .to = run.request.to,
-              .table = run.request.tables.empty() ? "*" : Join(run.request.tables, ", "),
-              .lake_tables = run.report.tables,
-              .rows = run.report.rows,
-              .loaded_at = Now()};
-  }
-  note(error);
+    run.request.check = when == DeliverWhen::kAlways;
+    if (when == DeliverWhen::kChanged && !record.failed_at) run.request.pushed_input = record.input;
+    run.Run(invocation.lake, progress, hear);
+    if (!run.FirstError() && !run.report.unchanged) {
+      record = {.input = run.report.input,
+                .to = run.request.to,
+                .table = run.request.tables.empty() ? "*" : Join(run.request.tables, ", "),
+                .lake_tables = run.report.tables,
+                .rows = run.report.rows,
+                .delivered_at = Now()};
+    }
+    return run.FirstError();
+  });
   return run;
 }
 
 std::vector<Json> RunPushBlocks(Job& job, const Invocation& invocation,
-                                const std::vector<Block>& blocks, LoadWhen when) {
+                                const std::vector<Block>& blocks, DeliverWhen when) {
   // A dry run of a first sync has made nothing to look at.
-  if (when == LoadWhen::kChanged && !job.lake().Exists()) return {};
-  return job.ForEachBlock("push", blocks, [&](const Block& block) {
+  if (when == DeliverWhen::kChanged && !job.lake().Exists()) return {};
+  return job.ForEachBlock(kPushes.noun, blocks, [&](const Block& block) {
     const std::string prefix = block.name + ": ";
     const PushRun run = RunPushBlock(invocation, block, when, job.lake().progress(),
                                      PushTeller(job, invocation, prefix));
@@ -186,8 +166,7 @@ std::string Headline(const PushRequest& request, const TablePushReport& table) {
     if (!table.removed.empty()) text += fmt::format(" and {} {}", removes, removed);
   }
   if (request.dry_run) return text;
-  return fmt::format("{} in {}", text,
-                     FormatDuration(std::chrono::duration<double>(table.seconds)));
+  return fmt::format("{} in {}", text, FormatSeconds(table.seconds));
 }
 
 }  // namespace tarn

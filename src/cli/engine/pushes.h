@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/engine/deliveries.h"
 #include "cli/engine/job.h"
-#include "cli/engine/loads.h"
 #include "push/push.h"
 
 namespace tarn {
@@ -28,15 +28,13 @@ struct PushRun {
   Json ToJson() const;
 };
 
-// Runs one [pushes] block, and records how that went for `tarn status`, also if it throws. It
-// prints nothing. Of the invocation's options it heeds just --dry-run, unless the command is
-// `push`.
-PushRun RunPushBlock(const Invocation& invocation, const Block& block, LoadWhen when,
+// Runs one [pushes] block under RecordDelivery. It prints nothing.
+PushRun RunPushBlock(const Invocation& invocation, const Block& block, DeliverWhen when,
                      Progress& progress, const PushRun::Hear& hear);
 
 // Runs and reports each block, whatever became of those before. Returns their entries for --json.
 std::vector<Json> RunPushBlocks(Job& job, const Invocation& invocation,
-                                const std::vector<Block>& blocks, LoadWhen when);
+                                const std::vector<Block>& blocks, DeliverWhen when);
 
 // Tells people of each table, and counts it.
 PushRun::Hear PushTeller(Job& job, const Invocation& invocation, std::string prefix);

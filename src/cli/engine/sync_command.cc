@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "catalog/catalog.h"
 #include "cli/engine/commands.h"
+#include "cli/engine/followed_deliveries.h"
 #include "cli/engine/job.h"
 #include "cli/engine/loads.h"
 #include "cli/engine/piped_crew.h"
@@ -40,18 +41,22 @@ int KeepFollowing(const Invocation& invocation, const SyncRequests& wanted) {
   }
   Job job(invocation);
   const auto tell = [&](const auto& report) {
-    const int64_t now = Now();
-    Tell(job, report, FormatInstant(now - (now % kMicrosPerSecond)) + " ");
-    if (invocation.json) job.ShowJson(ToJson(report).Add("time", Json::Instant(now)));
+    Tell(job, report, LogTime() + " ");
+    if (invocation.json) job.ShowJson(ToJson(report).Add("time", Json::Instant(Now())));
   };
   SyncViews views(invocation, job);
+  FollowedDeliveries deliveries(invocation, job);
   Follow(
       job.lake(), wanted.requests, wanted.and_remembered,
       [&](const SyncReport& report) {
         tell(report);
         views.Hear(report);
       },
-      /*stop=*/{}, [&] { views.KeepUp(/*last=*/false, tell); });
+      /*stop=*/{},
+      [&] {
+        views.KeepUp(/*last=*/false, tell);
+        if (IsBareSync(invocation)) deliveries.KeepUp();
+      });
   // An interrupt is how following is meant to end. The views still take in its last commit.
   ClearInterrupt();
   views.KeepUp(/*last=*/true, tell);
@@ -99,7 +104,7 @@ int RunSync(const Invocation& invocation) {
   std::vector<Json> entries;
   bool shown = false;
   SyncViews views(invocation, job);
-  const bool is_bare = invocation.arguments.empty() && !invocation.options.Has("table");
+  const bool is_bare = IsBareSync(invocation);
   const bool runs_loads = is_bare && !invocation.config.loads.empty();
   const auto hear = [&](const SyncReport& heard) {
     const SyncReport report = WithAdvice(heard, invocation, job.lake());
@@ -124,10 +129,10 @@ int RunSync(const Invocation& invocation) {
   views.Refresh(Teller(job, view_entries));
   std::vector<Json> load_entries;
   if (runs_loads)
-    load_entries = RunLoadBlocks(job, invocation, invocation.config.loads, LoadWhen::kChanged);
+    load_entries = RunLoadBlocks(job, invocation, invocation.config.loads, DeliverWhen::kChanged);
   std::vector<Json> push_entries;
   if (is_bare)
-    push_entries = RunPushBlocks(job, invocation, invocation.config.pushes, LoadWhen::kChanged);
+    push_entries = RunPushBlocks(job, invocation, invocation.config.pushes, DeliverWhen::kChanged);
 
   const std::chrono::duration<double> length = std::chrono::steady_clock::now() - start;
   if (invocation.json) {

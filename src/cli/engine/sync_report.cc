@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/engine/job.h"
+#include "cli/output.h"
 #include "cli/partition_keys.h"
 #include "cli/text_table.h"
 
@@ -38,10 +39,6 @@ OutcomeWords WordsFor(SyncOutcome outcome) {
   return {.done = "failed", .planned = "would fail"};
 }
 
-std::string Seconds(double seconds) {
-  return FormatDuration(std::chrono::duration<double>(seconds));
-}
-
 }  // namespace
 
 std::string Headline(const SyncReport& report) {
@@ -49,9 +46,9 @@ std::string Headline(const SyncReport& report) {
   if (report.outcome == SyncOutcome::kSkipped || !report.version) return line;
   const std::string contents = DescribeContents(*report.version);
   if (report.outcome == SyncOutcome::kUnchanged) {
-    return fmt::format("{}, {}, checked in {}", line, contents, Seconds(report.seconds));
+    return fmt::format("{}, {}, checked in {}", line, contents, FormatSeconds(report.seconds));
   }
-  line += " in " + Seconds(report.seconds);
+  line += " in " + FormatSeconds(report.seconds);
   if (report.outcome != SyncOutcome::kCreated && report.rows_added && report.rows_removed) {
     line += fmt::format(", +{} -{} rows", FormatCount(*report.rows_added),
                         FormatCount(*report.rows_removed));
@@ -99,7 +96,7 @@ std::string Summary(std::span<const SyncReport> reports, const std::string& lake
     parts.push_back(fmt::format("{} {}", FormatCount(count), WordsFor(outcome).done));
   }
   std::string line = fmt::format("{} in {}: {}", FormatCount(std::ssize(reports), "table"),
-                                 Seconds(seconds), Join(parts, ", "));
+                                 FormatSeconds(seconds), Join(parts, ", "));
   // A table that failed keeps its rows, which its report does not count.
   if (counts.contains(SyncOutcome::kFailed)) return line;
   return fmt::format("{}; {} under {}", line, DescribeContents(total), ShortPath(lake));

@@ -106,13 +106,13 @@ SyncRequests WithGoverningBlocks(const SyncRequest& stated, const Invocation& in
 
 }  // namespace
 
+bool IsBareSync(const Invocation& invocation) {
+  return invocation.arguments.empty() && !invocation.options.Has("table");
+}
+
 SyncRequest BlockRequest(const Block& block, const Invocation& invocation) {
   if (block.unusable) throw Error(*block.unusable);
-  Options options = block.options;
-  options.Override(invocation.options);
-  if (const std::string file = invocation.options.Value("password_file").value_or("");
-      !file.empty())
-    options.Add("password_file", AbsolutePath(file));
+  const Options options = WithStatedOptions(block, invocation);
   SyncRequest request = MakeRequest(block.sources, options, invocation.config.folder);
   request.as = block.name;
   request.may_fail_alone = true;

@@ -12,6 +12,9 @@ struct SyncRequests {
   bool and_remembered = false;
 };
 
+// Whether `tarn sync` names neither a source nor a table, and so means views, loads and pushes too.
+bool IsBareSync(const Invocation& invocation);
+
 // What a [tables] block asks for, with the stated options laid over its own. Throws kUsage.
 SyncRequest BlockRequest(const Block& block, const Invocation& invocation);
 

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "cli/engine/sync_requests.h"
+
 namespace tarn {
 
 SyncViews::SyncViews(const Invocation& invocation, Job& job)
-    : invocation_(invocation),
-      job_(job),
-      views_(job.lake()),
-      is_bare_(invocation.arguments.empty() && !invocation.options.Has("table")) {
+    : invocation_(invocation), job_(job), views_(job.lake()), is_bare_(IsBareSync(invocation)) {
   const auto catalog = Catalog::OpenIfPresent(invocation.lake);
   if (!catalog || invocation.options.Flag("dry_run")) return;
   const std::vector<TableVersion> views = catalog->Views(catalog->Pin().snapshot);

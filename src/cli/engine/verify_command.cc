@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
+#include "cli/output.h"
 #include "verify/verify.h"
 #include "view/upkeep.h"
 
@@ -27,7 +28,7 @@ std::string ToText(const VerifyReport& report) {
   if (report.Equal()) {
     add(fmt::format("{}: equal, {} in {}, checked in {}", report.table,
                     FormatCount(report.lake_rows, "row"), FormatCount(report.files, "file"),
-                    FormatDuration(std::chrono::duration<double>(report.seconds))));
+                    FormatSeconds(report.seconds)));
   } else {
     add(fmt::format("{}: DIFFERENT, {} only in the source and {} only in the lake", report.table,
                     FormatCount(report.only_in_source, "row"), FormatCount(report.only_in_lake)));

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/engine/commands.h"
 #include "cli/engine/view_runs.h"
-#include "cli/query/commands.h"
+#include "cli/script_file.h"
 
 namespace tarn {
 namespace {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/catalog_writer.h"
+#include "cli/output.h"
 #include "sql/tokens.h"
 
 namespace tarn {
@@ -74,12 +75,7 @@ std::vector<TableVersion> Relatives(Views& views, Lake& lake, const std::string&
 
 ViewDefinition DefinitionOf(std::string sql, const Options& options) {
   ViewDefinition definition = {.sql = std::move(sql), .materialized = options.Flag("materialized")};
-  if (options.Has("partition_by")) {
-    definition.partition_by.emplace();
-    for (const std::string& name : SplitList(Join(options.Values("partition_by"), ","))) {
-      definition.partition_by->push_back(Unquote(name));
-    }
-  }
+  if (options.Has("partition_by")) definition.partition_by = options.Names("partition_by");
   return definition;
 }
 
@@ -143,7 +139,7 @@ std::string Headline(const ViewReport& report) {
   if (version.is_plain_view()) return line + ", a plain view";
   const std::string contents = DescribeContents(version);
   if (report.outcome == ViewOutcome::kUnchanged) return line + ", " + contents;
-  const std::string time = FormatDuration(std::chrono::duration<double>(report.seconds));
+  const std::string time = FormatSeconds(report.seconds);
   if (report.outcome != ViewOutcome::kRefreshed) {
     const ViewRecord record = ViewRecord::Of(version);
     return fmt::format("{} in {}, {}; refreshes {}", line, time, contents, record.MethodText());
@@ -171,13 +167,12 @@ ViewReporter Teller(Job& job, std::vector<Json>& entries) {
 }
 
 Json ToJson(const ViewReport& report) {
-  const auto text = [](const std::string& value) { return value.empty() ? nullptr : Json(value); };
   const bool wrote =
       report.outcome != ViewOutcome::kUnchanged && report.outcome != ViewOutcome::kFailed;
   return Json::Object({{"view", report.name}, {"outcome", NameOf(report.outcome)}})
       .AddContents(report.version)
-      .Add("method", text(report.method))
-      .Add("why_full", text(report.why_full))
+      .Add("method", Json::TextOrNull(report.method))
+      .Add("why_full", Json::TextOrNull(report.why_full))
       .Add("rows_added", wrote ? report.version->rows_added.value_or(0) : 0)
       .Add("rows_removed", wrote ? report.version->rows_removed.value_or(0) : 0)
       .Add("seconds", report.seconds)

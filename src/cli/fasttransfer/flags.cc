@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "base/number_text.h"
 #include "base/text.h"
 #include "cli/command_table.h"
 
@@ -114,9 +114,8 @@ std::string Flags::Choice(std::string_view name, const Words& choices) const {
 
 int Flags::Number(std::string_view name, int otherwise, int least, int most) const {
   const std::string text = Has(name) ? Get(name) : std::to_string(otherwise);
-  int number = 0;
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (fault == std::errc() && *end == '\0' && number >= least && number <= most) return number;
+  const std::optional<int> number = NumberFrom<int>(text);
+  if (number && *number >= least && *number <= most) return *number;
   throw Refusal(fmt::format("'{}' is no value for --{}", text, name),
                 fmt::format("give a whole number from {} to {}", least, most));
 }

@@ -1,15 +1,14 @@
 #include "cli/fasttransfer/translate.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "base/file.h"
 #include "base/resources.h"
 #include "base/text.h"
 #include "cli/fasttransfer/addresses.h"
 #include "cli/fasttransfer/flags.h"
+#include "cli/script_file.h"
 #include "sql/tokens.h"
 
 namespace tarn::fasttransfer {
@@ -55,8 +54,7 @@ std::string QuerySql(const Flags& flags, const std::string& method) {
   if (flags.Has("query")) flags.Refuse("fileinput", "--query is given too");
   std::string sql = flags.Get("query");
   if (flags.Has("fileinput")) {
-    sql = File::Open(LocalPath(flags.Get("fileinput")), O_RDONLY).ReadToEnd();
-    if (sql.starts_with("\xef\xbb\xbf")) sql.erase(0, 3);
+    sql = ReadScript(LocalPath(flags.Get("fileinput")));
   } else if (!flags.Has("query")) {
     sql = "SELECT * FROM " +
           TableSql(flags.Get("sourceschema"), flags.Need("sourcetable", "without --query, it"));

@@ -3,32 +3,18 @@
 #include <array>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/engine/pushes.h"
 #include "cli/program.h"
 
 namespace tarn {
 namespace {
 
-std::vector<Block> ChosenBlocks(const Invocation& invocation) {
-  const std::vector<Block>& all = invocation.config.pushes;
-  std::vector<Block> chosen = invocation.arguments.empty() ? all : std::vector<Block>();
-  for (const std::string& name : invocation.arguments) {
-    if (const Block* block = FindBlock(all, name)) chosen.push_back(*block);
-  }
-  if (!chosen.empty() && chosen.size() >= invocation.arguments.size()) return chosen;
-  std::vector<std::string> names;
-  for (const Block& block : all) names.push_back(block.name);
-  throw Error(ErrorKind::kUsage, "--to is missing")
-      .WithHint(names.empty() ? "as in `tarn push videos --to s3://bucket/lake`"
-                              : "give it, or name a push of tarn.toml: " + Join(names, ", "));
-}
-
 int RunPush(const Invocation& invocation) {
   Job job(invocation, Job::WithoutSources());
   if (!invocation.options.Has("to")) {
-    const std::vector<Json> entries =
-        RunPushBlocks(job, invocation, ChosenBlocks(invocation), LoadWhen::kAlways);
+    const std::vector<Block> blocks = ChosenBlocks(invocation, kPushes, invocation.config.pushes,
+                                                   "tarn push videos --to s3://bucket/lake");
+    const std::vector<Json> entries = RunPushBlocks(job, invocation, blocks, DeliverWhen::kAlways);
     if (invocation.json)
       job.ShowJson(Json::Object({{"ok", job.ExitCode() == kExitDone}, {"pushes", entries}}));
     return job.ExitCode();

@@ -12,7 +12,4 @@ int RunChanges(const Invocation& invocation);
 // `tarn -json [FILE.duckdb] [-c] SQL` and `tarn -csv ...`. The arguments are the raw words.
 int RunDuckDbStyle(const Invocation& invocation);
 
-// The SQL in a file, or on standard input for "-".
-std::string ReadScript(const std::string& path);
-
 }  // namespace tarn

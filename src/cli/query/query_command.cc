@@ -1,14 +1,10 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
-#include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/utf8.h"
 #include "cli/output.h"
 #include "cli/query/commands.h"
 #include "cli/query/duckdb_arguments.h"
@@ -16,6 +12,7 @@
 #include "cli/query/result_output.h"
 #include "cli/query/shell.h"
 #include "cli/query/watch.h"
+#include "cli/script_file.h"
 #include "cli/snapshot_argument.h"
 #include "sql/query_runner.h"
 #include "sql/tokens.h"
@@ -102,23 +99,6 @@ int Answer(const Invocation& invocation, const Options& options, std::optional<s
 }
 
 }  // namespace
-
-std::string ReadScript(const std::string& path) {
-  // There is nothing to clean up yet, and the read may wait for ever.
-  (void)std::signal(SIGINT, SIG_DFL);
-  (void)std::signal(SIGTERM, SIG_DFL);
-  std::string script =
-      (path == "-" ? File::StandardInput() : File::Open(path, O_RDONLY)).ReadToEnd();
-  CatchInterrupts();
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
-  if (script.find('\0') != std::string::npos || !IsUtf8(script)) {
-    throw Error(ErrorKind::kUsage, fmt::format("{} is not SQL in UTF-8",
-                                               path == "-" ? "standard input" : "'" + path + "'"))
-        .WithHint("save it as UTF-8; to query a data file, write FROM 'file' in the SQL");
-  }
-  return script;
-}
 
 int RunQuery(const Invocation& invocation) { return RunQueryWith(invocation, {}); }
 

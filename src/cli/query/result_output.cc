@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,11 +34,6 @@ ResultStyle StyleOfFile(const std::string& path) {
       .WithHint("add --format, or end it in .csv, .tsv, .json, .jsonl, .md, .parquet or .arrow");
 }
 
-size_t TerminalColumns() {
-  winsize size = {};
-  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 }  // namespace
 
 ResultOutput::ResultOutput(const Options& options) {
@@ -59,7 +53,7 @@ ResultOutput::ResultOutput(const Options& options) {
       throw Error(ErrorKind::kUsage, "a terminal cannot show Parquet or Arrow")
           .WithHint("add -o FILE, or pipe the output");
     }
-    if (style_.format == Format::kTable) style_.terminal_width = TerminalColumns();
+    if (style_.format == Format::kTable) style_.terminal_width = TerminalColumns(STDOUT_FILENO);
   }
 }
 

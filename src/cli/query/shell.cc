@@ -126,7 +126,8 @@ class Shell {
 }  // namespace
 
 void RunShell(QueryRunner& runner, const Invocation& invocation, Options options) {
-  if (options.Has("output") || options.Has("param") || options.Has("arg") ||
+  if (options.Has("output") || options.Has("param") || options.Has("params") ||
+      options.Has("arg") ||
       FormatNamed(options.Value("format").value_or("table")) >= Format::kParquet) {
     throw Error(ErrorKind::kUsage, "there is no SQL to run with these options")
         .WithHint("give it as an argument, or with -f FILE");

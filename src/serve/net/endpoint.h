@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "base/error.h"
+#include "base/number_text.h"
 
 namespace tarn {
 
@@ -24,14 +24,12 @@ struct Endpoint {
     std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
     const bool bracketed = host.starts_with('[') && host.ends_with(']');
     if (bracketed) host = host.substr(1, host.size() - 2);
-    uint16_t port = 0;
-    const auto [end, fault] = std::from_chars(digits.begin(), digits.end(), port);
-    if (fault != std::errc() || end != digits.end() ||
-        host.find_first_of(bracketed ? "/" : "/:") != std::string_view::npos) {
+    const std::optional<uint16_t> port = NumberFrom<uint16_t>(digits);
+    if (!port || host.find_first_of(bracketed ? "/" : "/:") != std::string_view::npos) {
       throw Error(ErrorKind::kUsage, fmt::format("'{}' is not an address to listen on", text))
           .WithHint("write HOST:PORT, as in 127.0.0.1:7433 or [::1]:7433");
     }
-    return host.empty() ? Endpoint{.port = port} : Endpoint{std::string(host), port};
+    return host.empty() ? Endpoint{.port = *port} : Endpoint{std::string(host), *port};
   }
 
   std::string ToString() const {

@@ -6,7 +6,7 @@
 
 #include "catalog/catalog.h"
 #include "cli/engine/view_runs.h"
-#include "cli/failure_notes.h"
+#include "cli/serve_notes.h"
 
 namespace tarn {
 

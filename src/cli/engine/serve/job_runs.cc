@@ -120,7 +120,8 @@ void CatchUpView(const JobContext& job) {
 
 void LoadIfChanged(const JobContext& job) {
   const Block& block = *FindBlock(job.invocation.config.loads, job.name);
-  const LoadRun load = RunLoadBlock(job.invocation, block, LoadWhen::kChanged, job.lake.progress());
+  const LoadRun load =
+      RunLoadBlock(job.invocation, block, DeliverWhen::kChanged, job.lake.progress());
   if (!load.report.unchanged) LogLine(job.invocation, job.name + ": " + Headline(load));
 }
 
@@ -129,7 +130,7 @@ void PushIfChanged(const JobContext& job) {
   if (!job.lake.Exists()) throw Error(ErrorKind::kBusy, "there is no lake yet");
   const Block& block = *FindBlock(job.invocation.config.pushes, job.name);
   const PushRun push =
-      RunPushBlock(job.invocation, block, LoadWhen::kChanged, job.lake.progress(),
+      RunPushBlock(job.invocation, block, DeliverWhen::kChanged, job.lake.progress(),
                    [&](const PushRequest& request, const TablePushReport& table) {
                      if (table.outcome == PushOutcome::kUnchanged) return;
                      LogLine(job.invocation, job.name + ": " + Headline(request, table));

@@ -10,8 +10,8 @@
 #include "cli/engine/job.h"
 #include "cli/engine/serve/scheduled_jobs.h"
 #include "cli/engine/serve/serve_log.h"
-#include "cli/failure_notes.h"
 #include "cli/json.h"
+#include "cli/serve_notes.h"
 
 namespace tarn {
 namespace {
@@ -52,13 +52,14 @@ Schedule::Schedule(const Invocation& invocation, const Resources& resources)
 
 // Nothing else would take a note back once its block is mended.
 Schedule::~Schedule() {
-  if (started_) ForgetFailures(invocation_->lake);
+  if (started_) RemoveNotes(invocation_->lake);
 }
 
 void Schedule::Replan() {
   try {
     std::vector<ScheduledJob> jobs = PlanJobs(invocation_);
-    if (!std::exchange(started_, true) || reloaded_) ForgetFailures(invocation_->lake);
+    if (!std::exchange(started_, true) || reloaded_)
+      StartNotes(invocation_->lake, invocation_->options.Value("every"));
     scheduler_.SetJobs(std::move(jobs), std::exchange(reloaded_, false));
     plan_error_.clear();
   } catch (const Error& error) {

@@ -9,7 +9,7 @@
 #include "cli/engine/job.h"
 #include "cli/engine/serve/first_inputs.h"
 #include "cli/engine/serve/job_runs.h"
-#include "cli/failure_notes.h"
+#include "cli/serve_notes.h"
 #include "connectors/files/standard_input.h"
 #include "connectors/registry.h"
 #include "connectors/url.h"

@@ -1,4 +1,4 @@
-#include "cli/load_status.h"
+#include "cli/delivery_status.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "catalog/load_record.h"
+#include "catalog/delivery_record.h"
 #include "cli/status_age.h"
 #include "cli/text_table.h"
 
@@ -18,7 +18,7 @@ struct Verdict {
   std::string problem;
 };
 
-Verdict Judge(const LoadRecord& record, BlockKind kind,
+Verdict Judge(const DeliveryRecord& record, DeliveryKind kind,
               std::optional<std::chrono::microseconds> max_age) {
   if (record.failed_at)
     return {.state = "failed",
@@ -35,34 +35,35 @@ Verdict Judge(const LoadRecord& record, BlockKind kind,
 }
 
 // Adds to the text of `statuses`, and returns the entries.
-std::vector<Json> JudgeBlocks(const Invocation& invocation, BlockKind kind,
-                              const std::vector<Block>& blocks, LoadStatuses& statuses) {
+std::vector<Json> JudgeBlocks(const Invocation& invocation, DeliveryKind kind,
+                              const std::vector<Block>& blocks, DeliveryStatuses& statuses) {
   std::vector<Json> entries;
   TextTable grid = {kind.noun, "table", "at", ">rows", kind.done, "state"};
   std::string problems;
   for (const Block& block : blocks) {
     if (!invocation.arguments.empty() && !EqualsIgnoringCase(invocation.arguments[0], block.name))
       continue;
-    const LoadRecord record = LoadRecord::Read(invocation.lake, block.name, kind);
-    const auto [state, problem] = Judge(record, kind, MaxAge(invocation, &block));
-    const auto if_loaded = [&](const auto& value) {
-      return record.loaded_at ? Json(value) : nullptr;
+    const DeliveryRecord record = DeliveryRecord::Read(invocation.lake, block.name, kind);
+    const auto [state, problem] =
+        Judge(record, kind, MaxAge(invocation, &block, ServedEvery(invocation)));
+    const auto if_delivered = [&](const auto& value) {
+      return record.delivered_at ? Json(value) : nullptr;
     };
     entries.push_back(
         Json::Object({{kind.noun, block.name},
                       {"state", state},
-                      {"problem", problem.empty() ? nullptr : Json(problem)},
-                      {"to", if_loaded(record.to)},
-                      {"table", if_loaded(record.table)},
-                      {"rows", if_loaded(record.rows)},
+                      {"problem", Json::TextOrNull(problem)},
+                      {"to", if_delivered(record.to)},
+                      {"table", if_delivered(record.table)},
+                      {"rows", if_delivered(record.rows)},
                       {"inputs", record.lake_tables},
-                      {fmt::format("{}_at", kind.done), Json::Instant(record.loaded_at)},
+                      {fmt::format("{}_at", kind.done), Json::Instant(record.delivered_at)},
                       {"checked_at", Json::Instant(record.checked_at)},
                       {"failed_at", Json::Instant(record.failed_at)},
                       {"error", record.failed_at ? Json(record.error) : nullptr}}));
-    if (record.loaded_at) {
+    if (record.delivered_at) {
       grid.AddRow({block.name, record.table, record.to, FormatCount(record.rows),
-                   FormatAge(AgeOf(*record.loaded_at)) + " ago", std::string(state)});
+                   FormatAge(AgeOf(*record.delivered_at)) + " ago", std::string(state)});
     } else {
       grid.AddRow({block.name, "-", "-", "-", "never", std::string(state)});
     }
@@ -77,10 +78,10 @@ std::vector<Json> JudgeBlocks(const Invocation& invocation, BlockKind kind,
 
 }  // namespace
 
-LoadStatuses JudgeLoads(const Invocation& invocation) {
-  LoadStatuses statuses;
-  statuses.loads = JudgeBlocks(invocation, kLoadBlock, invocation.config.loads, statuses);
-  statuses.pushes = JudgeBlocks(invocation, kPushBlock, invocation.config.pushes, statuses);
+DeliveryStatuses JudgeDeliveries(const Invocation& invocation) {
+  DeliveryStatuses statuses;
+  statuses.loads = JudgeBlocks(invocation, kLoads, invocation.config.loads, statuses);
+  statuses.pushes = JudgeBlocks(invocation, kPushes, invocation.config.pushes, statuses);
   return statuses;
 }
 

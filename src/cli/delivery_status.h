@@ -9,13 +9,13 @@
 namespace tarn {
 
 // What `tarn status` says of the [loads] and [pushes] blocks, or of those that its argument names.
-struct LoadStatuses {
+struct DeliveryStatuses {
   std::vector<Json> loads;
   std::vector<Json> pushes;
   std::string text;  // Empty if there is none.
   bool well = true;
 };
 
-LoadStatuses JudgeLoads(const Invocation& invocation);
+DeliveryStatuses JudgeDeliveries(const Invocation& invocation);
 
 }  // namespace tarn

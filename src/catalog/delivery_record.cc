@@ -1,14 +1,14 @@
-#include "catalog/load_record.h"
+#include "catalog/delivery_record.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 
 #include "base/error.h"
 #include "base/file_system.h"
+#include "base/number_text.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
 
@@ -18,24 +18,19 @@ namespace {
 // Each field ends in a NUL. The lake's tables come last.
 constexpr size_t kFixedFields = 9;
 
-std::string FolderOf(const LakePaths& lake, BlockKind kind) {
+std::string FolderOf(const LakePaths& lake, DeliveryKind kind) {
   return JoinPath(lake.Internal(), kind.plural);
 }
 
-std::string PathOf(const LakePaths& lake, BlockKind kind, std::string_view name,
+std::string PathOf(const LakePaths& lake, DeliveryKind kind, std::string_view name,
                    std::string_view ending) {
   return fmt::format("{}/{}.{}", FolderOf(lake, kind), TableFolder(Lowercase(name)), ending);
 }
 
-std::optional<int64_t> NumberIn(std::string_view text) {
-  int64_t number = 0;
-  const bool read = std::from_chars(text.begin(), text.end(), number).ec == std::errc();
-  return read ? std::optional(number) : std::nullopt;
-}
-
 }  // namespace
 
-LoadRecord LoadRecord::Read(const LakePaths& lake, std::string_view name, BlockKind kind) {
+DeliveryRecord DeliveryRecord::Read(const LakePaths& lake, std::string_view name,
+                                    DeliveryKind kind) {
   const std::string bytes = ReadFileIfPresent(PathOf(lake, kind, name, "record")).value_or("");
   std::vector<std::string> fields;
   for (const auto field : std::views::split(bytes, '\0'))
@@ -45,20 +40,20 @@ LoadRecord LoadRecord::Read(const LakePaths& lake, std::string_view name, BlockK
           .to = fields[1],
           .table = fields[2],
           .lake_tables = {fields.begin() + kFixedFields, fields.end() - 1},
-          .rows = NumberIn(fields[3]).value_or(0),
-          .loaded_at = NumberIn(fields[4]),
+          .rows = NumberFrom<int64_t>(fields[3]).value_or(0),
+          .delivered_at = NumberFrom<int64_t>(fields[4]),
           .input_in_doubt = fields[8],
-          .checked_at = NumberIn(fields[5]),
-          .failed_at = NumberIn(fields[6]),
+          .checked_at = NumberFrom<int64_t>(fields[5]),
+          .failed_at = NumberFrom<int64_t>(fields[6]),
           .error = fields[7]};
 }
 
-void LoadRecord::Write(const LakePaths& lake, std::string_view name, BlockKind kind) const {
+void DeliveryRecord::Write(const LakePaths& lake, std::string_view name, DeliveryKind kind) const {
   const auto text = [](std::optional<int64_t> number) {
     return number ? std::to_string(*number) : "";
   };
   std::vector<std::string> fields = {
-      input,           to,    table,         text(rows), text(loaded_at), text(checked_at),
+      input,           to,    table,         text(rows), text(delivered_at), text(checked_at),
       text(failed_at), error, input_in_doubt};
   fields.insert(fields.end(), lake_tables.begin(), lake_tables.end());
   std::string bytes;
@@ -75,7 +70,7 @@ void LoadRecord::Write(const LakePaths& lake, std::string_view name, BlockKind k
   file_system.SyncFolders({FolderOf(lake, kind), lake.Internal()});
 }
 
-File LoadRecord::Lock(const LakePaths& lake, std::string_view name, BlockKind kind) {
+File DeliveryRecord::Lock(const LakePaths& lake, std::string_view name, DeliveryKind kind) {
   Catalog::OpenIfPresent(lake);  // It refuses a later format, whose records may differ too.
   FileSystem().MakeFolders(FolderOf(lake, kind));
   File lock = File::Open(PathOf(lake, kind, name, "lock"), O_RDWR | O_CREAT);
