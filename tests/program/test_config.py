@@ -168,7 +168,11 @@ def test_init_suggests_partitions_for_a_large_table(tarn, db):
     """)
     tables = {t["table"]: t for t in tarn.run("init", db, "--json").json()["tables"]}
     assert tables["small"]["partition_by"] == []
-    assert tables["large"]["partition_by"] == ["region", "seen_month=month(seen_at)"]
+    assert tables["large"]["partition_by"] == [
+        "region",
+        "seen_year=year(seen_at)",
+        "seen_month=month(seen_at)",
+    ]
     assert tables["large"]["estimated_rows"] == pytest.approx(450_000, rel=0.05)
     tarn.sync()
     assert len(tarn.published("large")) == 4

@@ -13,6 +13,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "connectors/source.h"
+#include "sync/source_pool.h"
 
 namespace tarn {
 namespace {
@@ -93,19 +94,15 @@ Sample ReadSample(TableReader& reader) {
 }
 
 Sample SampleTable(Source& source, const std::string& table) {
-  while (true) {
+  return RetryLostState([&] {
+    const auto reader = source.OpenTable({.table = table, .keep_bad_rows = true});
     try {
-      const auto reader = source.OpenTable({.table = table, .keep_bad_rows = true});
-      try {
-        return ReadSample(*reader);
-      } catch (const TypeMisfit&) {
-        reader->Survey();
-        return ReadSample(*reader);
-      }
-    } catch (const StateLost&) {
-      ThrowIfInterrupted();
+      return ReadSample(*reader);
+    } catch (const TypeMisfit&) {
+      reader->Survey();
+      return ReadSample(*reader);
     }
-  }
+  });
 }
 
 // A name that needs no quotes in --partition-by, and whose folders no reader skips.
@@ -163,12 +160,17 @@ void SuggestTime(const Sample& sample, int64_t most, PartitionSuggestion& sugges
     const CivilDate first = DateOfDay(first_day);
     const CivilDate last = DateOfDay(last_day);
     const int64_t years = last.year - first.year;
+    const auto add_key = [&](std::string_view part) {
+      suggestion.keys.push_back(
+          fmt::format("{}={}({})", KeyName(name, part, suggestion.columns), part, name));
+    };
     for (const auto& [part, count] : {std::pair("date", last_day - first_day + 1),
                                       {"month", (12 * years) + last.month - first.month + 1},
                                       {"year", years + 1}}) {
       if (count < 2 || count > most) continue;
-      suggestion.keys.push_back(
-          fmt::format("{}={}({})", KeyName(name, part, suggestion.columns), part, name));
+      // A month is 1 to 12, and alone would put every year's January in one folder.
+      if (std::string_view(part) == "month") add_key("year");
+      add_key(part);
       suggestion.partitions *= count;
       return;
     }
