@@ -1,13 +1,13 @@
 #include "sql/file_pruning.h"
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 #include <map>
 #include <numeric>
 #include <optional>
 #include <variant>
 
+#include "base/number_text.h"
 #include "base/time_text.h"
 
 namespace tarn {
@@ -16,12 +16,6 @@ namespace {
 using Kind = Condition::Kind;
 // Dates and timestamps are both microseconds, as DuckDB compares them in UTC.
 using Value = std::variant<int64_t, std::string_view>;
-
-std::optional<int64_t> ReadInteger(std::string_view text) {
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 // Times in other zones are left to DuckDB, whose casts treat them in more than one way.
 std::optional<int64_t> ReadTime(std::string_view text, bool clock) {
@@ -32,7 +26,7 @@ std::optional<int64_t> ReadTime(std::string_view text, bool clock) {
 
 std::optional<Value> ReadValue(std::string_view text, const DataType& type) {
   if (type.id == TypeId::kText) return text;
-  if (type.IsInteger()) return ReadInteger(text);
+  if (type.IsInteger()) return NumberFrom<int64_t>(text);
   if (type.id == TypeId::kDate || type.IsTimestamp()) return ReadTime(text, type.IsTimestamp());
   return std::nullopt;
 }

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/file_system.h"
+#include "base/program_files.h"
 #include "base/shared_library.h"
 #include "base/text.h"
 #include "sql/arrow_schema.h"
@@ -24,22 +25,11 @@ namespace {
 
 using Status = ArrowOwner<AdbcError>;
 
-// The build puts a copy that loads faster beside the engine.
-SharedLibrary LoadDuckDb() {
-  for (const char* copy : {"$ORIGIN/../libexec/tarn/libduckdb.so", "$ORIGIN/libduckdb.so"}) {
-    try {
-      return SharedLibrary(copy);
-    } catch (const Error&) {
-      // It is not there.
-    }
-  }
-  return SharedLibrary("libduckdb.so");
-}
-
 const AdbcDriver& Driver() {
   static const AdbcDriver kDriver = [] {
     AdbcDriver driver = {};
-    const SharedLibrary library = LoadDuckDb();
+    // The build puts a copy that loads faster beside the engine.
+    const SharedLibrary library(ProgramFile("libduckdb.so"));
     auto* init = library.Find<std::remove_pointer_t<AdbcDriverInitFunc>>("duckdb_adbc_init");
     if (init(ADBC_VERSION_1_1_0, &driver, Status().get()) != ADBC_STATUS_OK) {
       throw Error(ErrorKind::kIo, "libduckdb.so does not speak ADBC 1.1");

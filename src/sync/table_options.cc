@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "connectors/column_choice.h"
@@ -56,13 +56,10 @@ PartitionKey ParsePartitionKey(std::string_view item) {
 }
 
 double ParsePercent(std::string_view text) {
-  const std::string_view number = Trim(text.substr(0, text.find('%')));
-  const char* const end = std::to_address(number.end());
-  double percent = -1;
-  const bool whole = std::from_chars(std::to_address(number.begin()), end, percent).ptr == end;
+  const double percent = NumberFrom<double>(Trim(text.substr(0, text.find('%')))).value_or(-1);
   // Without the sign, 0.2 could mean a fifth and 500 could mean rows.
   const bool has_unit = Trim(text).ends_with('%') || percent == 0;
-  if (whole && has_unit && percent >= 0 && percent <= 100) return percent;
+  if (has_unit && percent >= 0 && percent <= 100) return percent;
   throw Error(ErrorKind::kUsage, fmt::format("--max-delete '{}' is not a percentage", text))
       .WithHint("write it from 0% to 100%, such as 20%");
 }

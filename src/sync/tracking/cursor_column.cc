@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <string_view>
 #include <type_traits>
@@ -12,6 +11,7 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -19,14 +19,6 @@ namespace tarn {
 namespace {
 
 bool IsTime(const DataType& type) { return type.IsTimestamp() || type.id == TypeId::kDate; }
-
-template <typename Number>
-std::optional<Number> ParseNumber(std::string_view text) {
-  Number number = 0;
-  const char* const end = std::to_address(text.end());
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
-}
 
 // Calls `use` with a function from a row to its value: a number of CursorValue's, or a view.
 template <typename Use>
@@ -65,7 +57,7 @@ template <typename Value>
 using Owned = std::conditional_t<std::is_same_v<Value, std::string_view>, std::string, Value>;
 
 int64_t ParseLookback(const Column& column, const std::string& text) {
-  const std::optional<int64_t> number = ParseNumber<int64_t>(Trim(text));
+  const std::optional<int64_t> number = NumberFrom<int64_t>(Trim(text));
   if (text.empty() || number == 0) return 0;
   if (IsTime(column.type)) {
     const int64_t micros = ParseDuration(text).count();
@@ -156,11 +148,11 @@ std::optional<CursorValue> CursorColumn::Load(const std::string& text) const {
     case TypeId::kText:
       return text;
     case TypeId::kDouble:
-      return ParseNumber<double>(text);
+      return NumberFrom<double>(text);
     case TypeId::kUInt64:
-      return ParseNumber<uint64_t>(text);
+      return NumberFrom<uint64_t>(text);
     default:
-      return ParseNumber<int64_t>(text);
+      return NumberFrom<int64_t>(text);
   }
 }
 

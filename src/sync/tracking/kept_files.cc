@@ -54,8 +54,7 @@ int64_t DropReturned(const Stage& stage, const KeyedChange& change, const FileSt
                      std::vector<EditedFile>& old) {
   int64_t rows = 0;
   for (const DataFile& file : change.written) rows += file.rows;
-  const int64_t room = std::min(stage.resources.memory_bytes / 2, int64_t{1} << 30);
-  const auto passes = static_cast<uint64_t>(rows * kDictionaryEntryBytes / room) + 1;
+  const uint64_t passes = PassesOverKeys(rows, stage.resources);
   int64_t dropped = 0;
   for (uint64_t pass = 0; pass < passes; ++pass) {
     std::unordered_map<Hash128, int64_t, LowBits> came;
