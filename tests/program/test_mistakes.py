@@ -29,6 +29,7 @@ def columns(tarn):
     [
         ("sync events", "--table events"),
         ("sync app.db events", "--table events"),
+        ("sync app.db --table events,others", "once for each"),
         ("sync lake --lake other", "is a lake, not a source"),
         ("sync --table events --retain 6m", "m stands for minutes"),
         ("push --to me@host:/backup", "sftp://user@host/folder"),
@@ -135,3 +136,22 @@ def test_a_server_says_which_tables_it_leaves_stale(tarn, serve):
     assert "1 table will not be synced, such as 'events'" in idle.log()
     idle.stop()
     assert "will not be synced" not in serve("--every", "1h").log()
+
+
+def test_a_file_named_from_another_folder_makes_no_second_lake(tarn):
+    config, home = tarn.folder / "tarn.toml", tarn.folder / "home"
+    config.write_text(BLOCK)
+    home.mkdir()
+    tarn.sync()
+    assert 'put lake = "lake"' in tarn.sync("--config", config, cwd=home, code=2).err
+    config.write_text('lake = "lake"\n' + BLOCK)
+    assert "unchanged" in tarn.sync("--config", config, cwd=home).err
+    assert not any(home.iterdir())
+
+
+def test_a_first_dry_run_does_not_fail_on_its_loads(tarn):
+    load = '[loads.out]\nfrom = "events"\nto = "out.db"\nmode = "truncate"'
+    (tarn.folder / "tarn.toml").write_text(BLOCK + load)
+    assert "Loads are left out" in tarn.sync("--dry-run").err
+    tarn.sync("--table", "events")
+    assert "would create events" in tarn.sync("--dry-run").out

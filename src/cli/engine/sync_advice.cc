@@ -88,6 +88,23 @@ void RefuseLikelyMistakes(const Invocation& invocation) {
                                                invocation.lake.root(), *outer))
         .WithHint("leave that folder first, or name the lake with --lake");
   }
+  // Cron starts in the home folder, and the default lake is the working folder's.
+  const LakePaths beside(JoinPath(invocation.config.folder, "lake"));
+  if (invocation.options.Has("config") && !invocation.config.options.Has("lake") &&
+      invocation.lake.root() == AbsolutePath("lake") && PathExists(beside.Catalog())) {
+    throw Error(ErrorKind::kUsage, fmt::format("'{}' would be a new lake, but there is one at '{}'",
+                                               invocation.lake.root(), beside.root()))
+        .WithHint("put lake = \"lake\" at the top of that tarn.toml, or name the lake with --lake");
+  }
+}
+
+bool LacksABlocksTable(const Invocation& invocation) {
+  const auto catalog = Catalog::OpenIfPresent(invocation.lake);
+  const auto is_lacking = [&](const Block& block) {
+    return !catalog || !catalog->FindTable(block.name, catalog->Pin().snapshot);
+  };
+  return std::ranges::any_of(invocation.config.tables, is_lacking) ||
+         std::ranges::any_of(invocation.config.views, is_lacking);
 }
 
 SyncReport WithAdvice(SyncReport report, const Invocation& invocation, Lake& lake) {

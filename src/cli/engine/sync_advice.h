@@ -7,8 +7,12 @@
 // What `tarn sync` can tell a user from knowing the command line, tarn.toml and the lake together.
 namespace tarn {
 
-// Throws kUsage for a table's name in a source's place, and for a new lake inside another.
+// Throws kUsage for a table's name in a source's place, and for a new lake inside another or
+// away from the one beside --config.
 void RefuseLikelyMistakes(const Invocation& invocation);
+
+// Whether tarn.toml names a table or view that the lake does not have yet.
+bool LacksABlocksTable(const Invocation& invocation);
 
 // The report, with a hint for a table whose source has moved or dropped it, and a note of the
 // remembered options that its block in tarn.toml does not show.

@@ -128,8 +128,11 @@ int RunSync(const Invocation& invocation) {
   std::vector<Json> view_entries;
   views.Refresh(Teller(job, view_entries));
   std::vector<Json> load_entries;
-  if (runs_loads)
+  if (runs_loads && dry_run && LacksABlocksTable(invocation)) {
+    job.Say("Loads are left out: they can be planned once the lake has all that tarn.toml names.");
+  } else if (runs_loads) {
     load_entries = RunLoadBlocks(job, invocation, invocation.config.loads, DeliverWhen::kChanged);
+  }
   std::vector<Json> push_entries;
   if (is_bare)
     push_entries = RunPushBlocks(job, invocation, invocation.config.pushes, DeliverWhen::kChanged);

@@ -31,8 +31,11 @@ Picked PickNames(const std::string& pattern, const std::vector<std::string>& nam
 
 Error NoSuchTable(const std::string& owner, const std::string& pattern,
                   const std::vector<std::string>& names) {
-  return Error(ErrorKind::kUsage, fmt::format("{} has no table '{}'", owner, pattern))
-      .WithHint(names.empty() ? "check its path or name" : SuggestName(pattern, names, "tables"));
+  Error error(ErrorKind::kUsage, fmt::format("{} has no table '{}'", owner, pattern));
+  if (pattern.find(',') != std::string::npos)
+    return std::move(error).WithHint("for several tables, give --table once for each");
+  return std::move(error).WithHint(names.empty() ? "check its path or name"
+                                                 : SuggestName(pattern, names, "tables"));
 }
 
 const SourceListings::Listing& SourceListings::ListingOf(const Target& target) {
