@@ -17,6 +17,8 @@ namespace {
 
 constexpr int64_t kGroupRows = 122'880;
 constexpr int64_t kGroupValues = 32 * kGroupRows;
+constexpr int64_t kManyColumns = 256;
+constexpr int64_t kDictionariesBytes = 64 << 20;
 
 // DuckDB would write 128-bit integers, which sum() gives, as DOUBLE.
 std::string ExactType(std::string type) {
@@ -66,13 +68,19 @@ void WriteParquet(SqlSession& session, const std::string& query, const ByteSink&
   const std::string path = JoinPath(session.ScratchFolder(), "result.parquet");
   const std::string select = fmt::format("SELECT {} {}", Join(items, ", "), rows);
   std::optional<LoneThread> lone_thread;
+  std::string options = "FORMAT parquet, COMPRESSION zstd";
+  if (std::ssize(items) > kManyColumns) {
+    // Each thread would set a megabyte aside for the dictionary of each text column.
+    options += fmt::format(", STRING_DICTIONARY_PAGE_SIZE_LIMIT {}",
+                           kDictionariesBytes / std::ssize(items));
+    lone_thread.emplace(session);
+  }
   // DuckDB holds whole row groups, which it counts in rows, however wide and long those are.
   for (int64_t group_rows = std::min(kGroupRows, kGroupValues / std::ssize(items));;
        group_rows /= 64) {
     try {
-      session.Execute(
-          fmt::format("COPY ({}) TO {} (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {})",
-                      select, QuoteText(path), group_rows));
+      session.Execute(fmt::format("COPY ({}) TO {} ({}, ROW_GROUP_SIZE {})", select,
+                                  QuoteText(path), options, group_rows));
       break;
     } catch (const Error& error) {
       if (group_rows < 64 || !std::string_view(error.what()).starts_with("Out of Memory")) throw;
