@@ -14,13 +14,8 @@
 namespace tarn {
 namespace {
 
-// One `key=value` folder of a path, still escaped.
-struct HiveFolder {
-  std::string_view key;
-  std::string_view value;
-};
-
-HiveFolder FolderAt(const DataFile& file, size_t depth) {
+// The key of one `key=value` folder of a path.
+std::string_view KeyAt(const DataFile& file, size_t depth) {
   std::string_view rest = file.path;
   for (; depth > 0; --depth) rest.remove_prefix(rest.find('/') + 1);
   const std::string_view folder = rest.substr(0, rest.find('/'));
@@ -28,7 +23,7 @@ HiveFolder FolderAt(const DataFile& file, size_t depth) {
   if (equals == std::string_view::npos) {
     throw Error(ErrorKind::kLake, fmt::format("'{}' is not in a partition's folder", file.path));
   }
-  return {.key = folder.substr(0, equals), .value = folder.substr(equals + 1)};
+  return folder.substr(0, equals);
 }
 
 // DuckDB globs every path that it is given.
@@ -69,7 +64,7 @@ std::string SelectList(const TableLayout& layout, std::span<const std::string> v
 bool PathsSpellKeys(const TableLayout& layout, const DataFile& file) {
   for (size_t depth = 0; depth < layout.partition_keys.size(); ++depth) {
     const std::string& name = layout.columns[layout.partition_keys[depth]].name;
-    if (FolderAt(file, depth).key != name || name.find_first_of("=?\\\n") != std::string::npos) {
+    if (KeyAt(file, depth) != name || name.find_first_of("=?\\\n") != std::string::npos) {
       return false;
     }
   }
@@ -96,25 +91,20 @@ std::string HiveScan(const TableLayout& layout, const std::string& paths) {
                      options);
 }
 
-// Looks the keys up by `file_index`, which Hive pruning would renumber. Stored columns get
-// aliases, so that none can hide `file_index` or `file_row_number`.
-std::string IndexedScan(const TableLayout& layout, std::span<const DataFile> files,
-                        const std::string& paths, bool with_row_identity) {
+// Cuts the keys out of `filename`, since Hive pruning would renumber `file_index`. Stored columns
+// get aliases, so that none can hide those two or `file_row_number`.
+std::string IndexedScan(const TableLayout& layout, const std::string& paths,
+                        bool with_row_identity) {
   std::vector<std::string> values(layout.columns.size());
   std::vector<std::string> aliases;
   for (const size_t column : layout.StoredColumns()) {
     values[column] = "files." + aliases.emplace_back(fmt::format("c{}", column));
   }
-  const std::string null = EscapePartitionValue(std::nullopt, false);
-  for (size_t depth = 0; depth < layout.partition_keys.size(); ++depth) {
-    std::vector<std::string> keys;
-    keys.reserve(files.size());
-    for (const DataFile& file : files) {
-      const std::string_view value = FolderAt(file, depth).value;
-      keys.push_back(value == null ? "NULL" : QuoteText(value));
-    }
-    values[layout.partition_keys[depth]] = fmt::format(
-        "url_decode(([{}]::VARCHAR[])[files.file_index::BIGINT + 1])", Join(keys, ", "));
+  for (size_t from_end = layout.partition_keys.size() + 1;
+       const size_t key : layout.partition_keys) {
+    values[key] = fmt::format(
+        "url_decode(nullif(split_part(split_part(files.filename, '/', -{}), '=', -1), {}))",
+        from_end--, QuoteText(EscapePartitionValue(std::nullopt, false)));
   }
   return fmt::format(
       "{}{} FROM read_parquet({}, hive_partitioning = false) AS files({})",
@@ -143,7 +133,7 @@ std::string ScanSql(SqlSession& session, const std::string& folder, const TableL
   if (!with_row_identity && !lone_partition && PathsSpellKeys(layout, files.front())) {
     return HiveScan(layout, paths);
   }
-  return IndexedScan(layout, files, paths, with_row_identity);
+  return IndexedScan(layout, paths, with_row_identity);
 }
 
 }  // namespace tarn

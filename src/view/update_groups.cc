@@ -137,6 +137,8 @@ TableLayout StateLayout(const Grouping& grouping, const TableLayout& layout) {
         std::ranges::find(grouping.outputs, static_cast<int>(key)) - grouping.outputs.begin();
     if (column < grouping.keys) state.partition_keys.push_back(column);
   }
+  // A file for each group would double the view's files, to spare a refresh a few kilobytes.
+  if (state.partition_keys.size() == grouping.keys) state.partition_keys.clear();
   return state;
 }
 
