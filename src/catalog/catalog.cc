@@ -287,37 +287,7 @@ TableLayout Catalog::Layout(const TableVersion& table) const {
 }
 
 std::vector<DataFile> Catalog::Files(const TableVersion& table) const {
-  std::vector<DataFile> files;
-  Read([&] {
-    SqliteStatement row = db().Query(
-        fmt::format("SELECT f.data_file_id, path, record_count, file_size_bytes, footer_size, "
-                    "shard, hash, positions, partition_key_index, partition_value, row_ids "
-                    "FROM ducklake_data_file f CROSS JOIN tarn_file USING (data_file_id) "
-                    "LEFT JOIN ducklake_file_partition_value USING (data_file_id) "
-                    "WHERE f.table_id = ?1 AND {} ORDER BY f.data_file_id",
-                    kVisible),
-        table.table_id, table.snapshot);
-    files.reserve(table.files);
-    while (row.Next()) {
-      if (files.empty() || files.back().id != row.Integer(0)) {
-        files.push_back({.id = row.Integer(0),
-                         .path = row.Text(1),
-                         .rows = row.Integer(2),
-                         .bytes = row.Integer(3),
-                         .footer_bytes = row.Integer(4),
-                         .shard = row.Text(5),
-                         .hash = row.Text(6),
-                         .positions = row.Text(7),
-                         .row_ids = row.Text(10)});
-      }
-      if (row.IsNull(8)) continue;
-      PartitionValues& values = files.back().partition;
-      const auto index = static_cast<size_t>(row.Integer(8));
-      values.resize(std::max(values.size(), index + 1));
-      values[index] = row.TextOrNull(9);
-    }
-  });
-  return files;
+  return FileIndex(*this, table).AllFiles();
 }
 
 std::unordered_map<int64_t, ColumnStats> Catalog::Stats(const TableVersion& table,

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "base/hash.h"
 #include "catalog/row_ids.h"
@@ -128,11 +130,12 @@ void CatalogWriter::StoreWorkingFiles(std::string_view name, std::span<const Dat
   for (const int64_t id : leaving) remove.Run(id);
 }
 
-std::vector<StoredFile> CatalogWriter::StoredFiles(std::string_view name) const {
+std::vector<StoredFile> CatalogWriter::OtherFiles(std::string_view name) const {
   std::vector<StoredFile> files;
   SqliteStatement row = db().Query(
       "SELECT path, positions FROM ducklake_data_file CROSS JOIN tarn_file USING (data_file_id) "
       "WHERE table_id IN (SELECT table_id FROM tarn_version WHERE name = ?1) "
+      "AND end_snapshot IS NOT NULL "
       "UNION ALL SELECT path, positions FROM tarn_working_file WHERE name = ?1 "
       "UNION ALL SELECT empty_file, '' FROM tarn_version WHERE name = ?1 AND empty_file <> ''",
       name);
@@ -142,6 +145,15 @@ std::vector<StoredFile> CatalogWriter::StoredFiles(std::string_view name) const 
 
 void CatalogWriter::Commit(std::span<const TableChange> changes) {
   SqliteTransaction transaction(db(), kBegin);
+  for (auto first = changes.begin(); first != changes.end();) {
+    const auto end =
+        std::ranges::find(first + 1, changes.end(), true, &TableChange::begins_snapshot);
+    AddSnapshot({std::exchange(first, end), end});
+  }
+  transaction.Commit();
+}
+
+void CatalogWriter::AddSnapshot(std::span<const TableChange> changes) {
   SnapshotWriter snapshot(db());
   bool changes_rows = false;
   for (const TableChange& change : changes) {
@@ -164,8 +176,15 @@ void CatalogWriter::Commit(std::span<const TableChange> changes) {
     if (change.layout && change.layout->columns.empty()) {
       table_id = TableVersion::kPlainView;
     } else if (change.layout) {
-      if (table_id == 0) table_id = snapshot.CreateTable(next.name, *change.layout);
-      snapshot.SetFiles(table_id, change.files, next_row_id);
+      std::span<const DataFile> before = change.files_before;
+      std::vector<DataFile> after_erasing;
+      if (table_id == 0) {
+        table_id = snapshot.CreateTable(next.name, *change.layout);
+        before = {};
+      } else if (!change.erased.empty()) {
+        before = after_erasing = Files(*current);
+      }
+      snapshot.SetFiles(table_id, before, change.files, next_row_id);
     }
 
     int64_t rows = 0;
@@ -194,7 +213,6 @@ void CatalogWriter::Commit(std::span<const TableChange> changes) {
     changes_rows = changes_rows || next.rows_added != 0 || next.rows_removed != 0;
   }
   snapshot.Finish(changes.front().version.operation, changes_rows);
-  transaction.Commit();
 }
 
 void CatalogWriter::EraseFromHistory(const TableChange& change, int64_t& next_row_id) {

@@ -26,6 +26,9 @@ struct TableChange {
   std::optional<TableHealth> health;
   // All of the table's working files, if they change. Those with the id 0 are new.
   std::optional<std::vector<DataFile>> working_files;
+  // The files of the latest version, in the order of their ids. HeldTable fills them in.
+  std::span<const DataFile> files_before;
+  bool begins_snapshot = false;  // It does not share that of the change before it.
 };
 
 struct StoredFile {
@@ -46,10 +49,11 @@ class CatalogWriter : public Catalog {
   // Data files that only the table's next writer reads, such as a view's running totals. They
   // have no history and no statistics, and are not published.
   std::vector<DataFile> WorkingFiles(std::string_view name) const;
-  // Those, and the files of every unexpired version.
-  std::vector<StoredFile> StoredFiles(std::string_view name) const;
+  // All the table's files that the catalog knows besides the latest version's own: those, each
+  // version's empty file, and the files that have been replaced.
+  std::vector<StoredFile> OtherFiles(std::string_view name) const;
 
-  // Adds one snapshot with all the changes.
+  // Adds one snapshot with all the changes, and another for each that begins one.
   // Throws kBusy if one erases files while a query may be reading them.
   // REQUIRES: their files are durable.
   void Commit(std::span<const TableChange> changes);
@@ -70,6 +74,7 @@ class CatalogWriter : public Catalog {
  private:
   using Catalog::Catalog;
 
+  void AddSnapshot(std::span<const TableChange> changes);
   void StoreHealth(std::string_view name, const TableHealth& health);
   void StoreWorkingFiles(std::string_view name, std::span<const DataFile> files);
   void EraseFromHistory(const TableChange& change, int64_t& next_row_id);

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/calendar.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "catalog/file_index.h"
 #include "catalog/lake_paths.h"
 #include "catalog/row_ids.h"
 
@@ -90,7 +90,8 @@ void SnapshotWriter::DropTable(int64_t table_id) {
   }
 }
 
-void SnapshotWriter::SetFiles(int64_t table_id, std::span<const DataFile> after, int64_t& next_id) {
+void SnapshotWriter::SetFiles(int64_t table_id, std::span<const DataFile> before,
+                              std::span<const DataFile> after, int64_t& next_id) {
   SqliteStatement table = db_.Query(
       "SELECT next_row_id, (SELECT partition_id FROM ducklake_partition_info WHERE table_id = ?1), "
       "(SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = ?1) "
@@ -101,23 +102,6 @@ void SnapshotWriter::SetFiles(int64_t table_id, std::span<const DataFile> after,
   const std::optional<int64_t> partition_id = table.IntegerOrNull(1);
   const std::optional<int64_t> mapping_id = table.IntegerOrNull(2);
 
-  std::unordered_map<int64_t, size_t> by_id;
-  for (size_t i = 0; i < after.size(); ++i) by_id.emplace(after[i].id, i);
-  std::vector<bool> stays(after.size());
-  std::vector<int64_t> ending;
-  for (SqliteStatement old =
-           db_.Query("SELECT data_file_id, positions FROM ducklake_data_file CROSS JOIN tarn_file "
-                     "USING (data_file_id) WHERE table_id = ? AND end_snapshot IS NULL",
-                     table_id);
-       old.Next();) {
-    const auto found = by_id.find(old.Integer(0));
-    if (found != by_id.end() && after[found->second].positions == old.Text(1)) {
-      stays[found->second] = true;
-    } else {
-      ending.push_back(old.Integer(0));
-    }
-  }
-
   SqliteStatement insert_file = db_.Prepare(
       "INSERT INTO ducklake_data_file "
       "VALUES (?, ?, ?, NULL, NULL, ?, 1, 'parquet', ?, ?, ?, ?, ?, NULL, ?, NULL)");
@@ -126,12 +110,16 @@ void SnapshotWriter::SetFiles(int64_t table_id, std::span<const DataFile> after,
       db_.Prepare("INSERT INTO ducklake_file_partition_value VALUES (?, ?, ?, ?)");
   StatsWriter stats(db_);
   const int64_t first_new_id = next_file_id_;
+  std::vector<bool> stays(before.size());
   int64_t rows = 0;
   int64_t bytes = 0;
   for (const DataFile& file : after) {
     rows += file.rows;
     bytes += file.bytes;
-    if (stays[&file - after.data()]) continue;
+    if (const DataFile* same = FindUnchanged(before, file)) {
+      stays[same - before.data()] = true;
+      continue;
+    }
     const int64_t id = next_file_id_++;
     insert_file.Run(id, table_id, snapshot_, file.path, file.rows, file.bytes, file.footer_bytes,
                     next_row_id, partition_id, mapping_id);
@@ -145,12 +133,15 @@ void SnapshotWriter::SetFiles(int64_t table_id, std::span<const DataFile> after,
 
   SqliteStatement end =
       db_.Prepare("UPDATE ducklake_data_file SET end_snapshot = ? WHERE data_file_id = ?");
-  for (const int64_t id : ending) end.Run(snapshot_, id);
+  for (size_t i = 0; i < before.size(); ++i) {
+    if (!stays[i]) end.Run(snapshot_, before[i].id);
+  }
   db_.Run(
       "UPDATE ducklake_table_stats SET record_count = ?, next_row_id = ?, file_size_bytes = ? "
       "WHERE table_id = ?",
       rows, next_row_id, bytes, table_id);
-  if (!ending.empty()) changes_.push_back(fmt::format("deleted_from_table:{}", table_id));
+  if (std::ranges::count(stays, false) > 0)
+    changes_.push_back(fmt::format("deleted_from_table:{}", table_id));
   if (next_file_id_ > first_new_id) {
     changes_.push_back(fmt::format("inserted_into_table:{}", table_id));
   }

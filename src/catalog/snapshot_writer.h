@@ -21,9 +21,11 @@ class SnapshotWriter {
   // Returns its id.
   int64_t CreateTable(const std::string& name, const TableLayout& layout);
   void DropTable(int64_t table_id);
-  // Ends the table's files that `after` lacks, and adds those that the table lacks. A file whose
-  // positions differ is both. Rows without an id get one from `next_id` on.
-  void SetFiles(int64_t table_id, std::span<const DataFile> after, int64_t& next_id);
+  // Ends the files that `after` lacks, and adds those that `before` lacks. A file whose positions
+  // differ is both. Rows without an id get one from `next_id` on.
+  // REQUIRES: `before` are the table's files, in the order of their ids.
+  void SetFiles(int64_t table_id, std::span<const DataFile> before, std::span<const DataFile> after,
+                int64_t& next_id);
   void Finish(const std::string& operation, bool changes_rows);
 
  private:

@@ -53,6 +53,10 @@ std::optional<DataFile> StageCopy(Stage& stage, const FileFormat& format, const 
   if (!groups) return std::nullopt;
   const std::string path = stage.PathOf(file.path);
   stage.file_system.MakeFolders(ParentPath(path));
+  {
+    const std::scoped_lock lock(stage.begun_mutex);
+    stage.begun.push_back(file.path);
+  }
   Hasher hasher;
   for (const int64_t size = original.Size(); file.bytes < size;) {
     const std::string block =

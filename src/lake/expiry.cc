@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 #include <set>
 #include <unordered_set>
@@ -19,21 +20,27 @@ namespace {
 
 constexpr size_t kNewestVersions = 24;
 
-// Adds the paths, from `root`, of the files below one of its folders, and removes empty folders.
-void ListFiles(FileSystem& file_system, const std::string& root, const std::string& folder,
-               std::vector<std::string>& paths) {
-  const size_t before = paths.size();
+// Visits the paths, from `root`, of the files below one of its folders, and removes empty folders.
+// Returns whether there were any.
+bool VisitFiles(FileSystem& file_system, const std::string& root, const std::string& folder,
+                const std::function<void(std::string)>& visit) {
+  bool has_files = false;
   for (const FolderEntry& entry : ListFolder(JoinPath(root, folder))) {
     std::string child = JoinPath(folder, entry.name);
-    entry.is_folder ? ListFiles(file_system, root, child, paths)
-                    : paths.push_back(std::move(child));
+    if (entry.is_folder) {
+      has_files |= VisitFiles(file_system, root, child, visit);
+    } else {
+      visit(std::move(child));
+      has_files = true;
+    }
   }
-  if (paths.size() == before) file_system.RemoveFolder(JoinPath(root, folder));
+  if (!has_files) file_system.RemoveFolder(JoinPath(root, folder));
+  return has_files;
 }
 
 // Also removes the folders that this leaves empty. Returns the files' size.
-int64_t RemoveFiles(FileSystem& file_system, const std::string& root,
-                    std::span<const std::string> paths) {
+int64_t RemoveFiles(const Lake& lake, const std::string& root, std::span<const std::string> paths) {
+  FileSystem& file_system = lake.file_system();
   int64_t bytes = 0;
   std::set<std::string> folders;
   for (const std::string& path : paths) {
@@ -69,39 +76,53 @@ std::vector<TableVersion> VersionsToExpire(std::span<const TableVersion> history
 }
 
 void Sweeper::Suspect(std::vector<std::string> paths) {
-  if (stored_) std::ranges::move(paths, std::back_inserter(*stored_));
+  is_tidy_ = false;
+  for (std::string& path : paths) suspects_.insert(std::move(path));
 }
 
-int64_t Sweeper::Sweep(Lake& lake, const std::string& table) {
-  std::unordered_set<std::string> files;
-  std::unordered_set<std::string> packs;
-  for (StoredFile& file : lake.catalog().StoredFiles(table)) {
-    files.insert(std::move(file.path));
-    AddNamedPacks(file.positions, packs);
+int64_t Sweeper::Sweep(Lake& lake, const std::string& table, std::span<const DataFile> current) {
+  if (is_tidy_) return 0;
+  FileSystem& file_system = lake.file_system();
+  const std::string data = lake.paths().Data(table);
+  const std::string positions = lake.paths().Positions(table);
+  if (must_list_) {
+    VisitFiles(file_system, data, "", [&](std::string path) {
+      if (path.ends_with(".data")) suspects_.insert(std::move(path));
+    });
+    must_list_ = false;
   }
+
+  std::unordered_set<std::string> packs;
+  const auto keep = [&](const auto& file) {
+    if (!suspects_.empty()) suspects_.erase(file.path);
+    AddNamedPacks(file.positions, packs);
+  };
+  std::ranges::for_each(current, keep);
+  std::ranges::for_each(lake.catalog().OtherFiles(table), keep);
   int64_t snapshot = 0;
   for (const TableVersion& version : lake.catalog().History(table)) {
     AddNamedPacks(version.checkpoint, packs);
     snapshot = version.snapshot;
   }
-  ListDrafts(lake.paths().Positions(table), snapshot, files, packs);
+  // What only a draft needs stays suspect, since a draft ends.
+  std::unordered_set<std::string> drafted;
+  std::unordered_set<std::string> of_drafts;
+  ListDrafts(positions, snapshot, drafted, of_drafts);
 
-  FileSystem& file_system = lake.file_system();
-  if (!stored_) {
-    std::vector<std::string> found;
-    ListFiles(file_system, lake.paths().Data(table), "", found);
-    stored_ = std::move(found);
+  std::vector<std::string> unlisted;
+  for (const std::string& path : suspects_) {
+    if (!drafted.contains(path)) unlisted.push_back(path);
   }
-  const auto unlisted = std::ranges::partition(*stored_, [&](const std::string& path) {
-    return !path.ends_with(".data") || files.contains(path);
-  });
-  const int64_t bytes = RemoveFiles(file_system, lake.paths().Data(table), unlisted);
-  stored_->erase(unlisted.begin(), unlisted.end());
+  int64_t bytes = RemoveFiles(lake, data, unlisted);
+  suspects_ = std::move(drafted);
 
   std::vector<std::string> unnamed;
-  ListFiles(file_system, lake.paths().Positions(table), "", unnamed);
-  std::erase_if(unnamed, [&](const std::string& path) { return packs.contains(path); });
-  return bytes + RemoveFiles(file_system, lake.paths().Positions(table), unnamed);
+  VisitFiles(file_system, positions, "", [&](std::string path) {
+    if (!packs.contains(path) && !of_drafts.contains(path)) unnamed.push_back(std::move(path));
+  });
+  bytes += RemoveFiles(lake, positions, unnamed);
+  is_tidy_ = of_drafts.empty();
+  return bytes;
 }
 
 }  // namespace tarn

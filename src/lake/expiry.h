@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "catalog/table.h"
@@ -19,20 +20,28 @@ inline constexpr std::chrono::microseconds kKeepVersions = std::chrono::days(7);
 std::vector<TableVersion> VersionsToExpire(std::span<const TableVersion> history, int64_t now,
                                            std::optional<std::chrono::microseconds> keep);
 
-// Removes a table's stored files that no version lists.
+// Removes a table's stored files that the catalog does not list.
 // REQUIRES: the caller holds the table for as long as this lives.
 class Sweeper {
  public:
-  // Tells it of data files that were made since it last swept.
+  // Unless the table is known to be tidy, the first sweep lists its data folders.
+  explicit Sweeper(bool is_tidy = false) : is_tidy_(is_tidy), must_list_(!is_tidy) {}
+
+  // Whether no sweep could find anything, now or later.
+  bool is_tidy() const { return is_tidy_; }
+
+  // Tells it of data files that were just made, or that the catalog may be about to forget. Call it
+  // for any change, as that may also free packs.
   void Suspect(std::vector<std::string> paths);
 
-  // Returns the size of what it removed. Only the first call lists the table's data folders; later
-  // ones look at what it was told of, and at what it kept before.
+  // `current` are the files of the latest version. Returns the size of what it removed.
   // REQUIRES: the table's tree is published.
-  int64_t Sweep(Lake& lake, const std::string& table);
+  int64_t Sweep(Lake& lake, const std::string& table, std::span<const DataFile> current);
 
  private:
-  std::optional<std::vector<std::string>> stored_;  // Every data file, once they were listed.
+  bool is_tidy_;
+  bool must_list_;
+  std::unordered_set<std::string> suspects_;
 };
 
 }  // namespace tarn

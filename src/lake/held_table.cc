@@ -1,13 +1,16 @@
 #include "lake/held_table.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/calendar.h"
 #include "base/interrupt.h"
+#include "catalog/file_index.h"
 #include "lake/durability.h"
 #include "lake/file_limits.h"
 #include "lake/partition_writer.h"
 #include "lake/published_tree.h"
+#include "lake/tree_check.h"
 
 namespace tarn {
 namespace {
@@ -24,72 +27,124 @@ PublishedTree::Paths Visible(std::span<const DataFile> files, const TableVersion
 }  // namespace
 
 HeldTable::HeldTable(Lake& lake, const std::string& name)
-    : lake_(lake), lock_(lake, name), name_(name) {
-  if (const auto version = lake.catalog().Current(name))
-    CheckRoomForFiles(lake.resources(), version->files, 0);
+    : lake_(&lake),
+      lock_(lake, name),
+      name_(name),
+      version_(lake.catalog().Current(name)),
+      mark_(lake.file_system(), lock_.path(), version_),
+      checked_at_(mark_.checked_at()),
+      sweeper_(/*is_tidy=*/checked_at_.has_value()) {
+  if (version_) CheckRoomForFiles(lake.resources(), version_->files, 0);
   Load();
 }
 
 HeldTable::~HeldTable() {
-  if (!stage_) return;
   try {
-    if (published_ && stage_->begun.empty() && stage_->pack.Flush().empty()) return;
-    // A commit that failed may have happened all the same.
-    if (!published_) Load();
-    Mend();
+    if (stage_ && (!published_ || !stage_->begun.empty() || !stage_->pack.Flush().empty())) Mend();
+    if (published_ && exists() && sweeper_.is_tidy()) mark_.Leave(*version_);
   } catch (const std::exception&) {
     return;  // The table's next writer tries again, and reports what stops it.
   }
 }
 
+// Reads the layout and the files of `version_`.
 void HeldTable::Load() {
-  const CatalogWriter& catalog = lake_.catalog();
-  version_ = catalog.Current(name_);
+  const CatalogWriter& catalog = lake_->catalog();
   if (version_) name_ = version_->name;
   layout_ = exists() ? catalog.Layout(*version_) : TableLayout();
   files_ = std::vector<DataFile>();
   if (exists()) files_ = catalog.Files(*version_);
+  loaded_ = true;
+}
+
+void HeldTable::LoadIfUnsure() {
+  if (loaded_) return;
+  version_ = lake_->catalog().Current(name_);
+  Load();
+}
+
+void HeldTable::LoadCommitted(bool has_erased) {
+  const CatalogWriter& catalog = lake_->catalog();
+  const std::optional<TableVersion> before = std::exchange(version_, catalog.Current(name_));
+  if (has_erased || !before || !exists() || before->table_id != version_->table_id) return Load();
+  ExchangeFiles(catalog, *before, *version_, files_);
+  loaded_ = true;
 }
 
 Stage& HeldTable::stage() {
-  if (!stage_) stage_.emplace(lake_, name_, version_ ? version_->snapshot : 0);
+  if (!stage_) stage_.emplace(*lake_, name_, version_ ? version_->snapshot : 0);
   return *stage_;
 }
 
+bool HeldTable::IsPublished() {
+  if (const std::optional<int64_t> checked_at = std::exchange(checked_at_, std::nullopt)) {
+    published_ =
+        TreeStillShows(lake_->paths().Published(name_), Visible(files_, &*version_), *checked_at);
+  }
+  return published_;
+}
+
 void HeldTable::Mend() {
-  if (!published_) {
+  LoadIfUnsure();
+  if (!IsPublished()) {
     const PublishedTree::Paths visible = Visible(files_, version_ ? &*version_ : nullptr);
-    PublishedTree(lake_, name_, visible, visible, PublishedTree::Scope::kAll).Show();
+    PublishedTree(*lake_, name_, visible, visible, PublishedTree::Scope::kAll).Show();
     published_ = true;
   }
   Sweep();
+}
+
+void HeldTable::MendThoroughly() {
+  checked_at_.reset();
+  published_ = false;
+  sweeper_ = Sweeper();
+  Mend();
+}
+
+// Call it before any change to the catalog, which may forget some of them.
+void HeldTable::SuspectOtherFiles() {
+  std::vector<std::string> paths;
+  if (version_) {
+    for (StoredFile& file : lake_->catalog().OtherFiles(name_))
+      paths.push_back(std::move(file.path));
+  }
+  sweeper_.Suspect(std::move(paths));
 }
 
 // Only after publishing: a stored file is what proves a published one to be tarn's own.
 int64_t HeldTable::Sweep() {
   if (stage_) sweeper_.Suspect(std::move(stage_->begun));
   stage_.reset();
-  return sweeper_.Sweep(lake_, name_);
+  return sweeper_.Sweep(*lake_, name_, files_);
 }
 
 HeldTable::Expired HeldTable::Expire(std::optional<std::chrono::microseconds> keep) {
-  Mend();
-  CatalogWriter& catalog = lake_.catalog();
-  const int64_t versions = catalog.Expire(VersionsToExpire(catalog.History(name_), Now(), keep));
-  if (versions == 0) return {};
-  Load();
-  return {.versions = versions, .bytes = Sweep()};
+  return Forget(VersionsToExpire(lake_->catalog().History(name_), Now(), keep));
 }
 
-void HeldTable::Prepare(TableChange& next) {
+HeldTable::Expired HeldTable::Forget(std::span<const TableVersion> versions) {
+  if (!published_) Mend();
+  if (!versions.empty()) SuspectOtherFiles();
+  const int64_t forgotten = lake_->catalog().Expire(versions);
+  // A dropped table may be gone whole.
+  if (!exists()) version_ = lake_->catalog().Current(name_);
+  return {.versions = forgotten, .bytes = Sweep()};
+}
+
+// Adds the files that must be made durable to `staged`.
+void HeldTable::Prepare(TableChange& next, std::vector<std::string>& staged) {
+  LoadIfUnsure();
   next.version.name = name_;
   next.version.empty_file.clear();
+  next.files_before = files_;
+  SuspectOtherFiles();
+  // An erase replaces files in every version, the latest too.
+  if (!next.erased.empty()) sweeper_ = Sweeper();
   if (!next.health) {
-    next.health = lake_.catalog().Health(name_);
+    next.health = lake_->catalog().Health(name_);
     next.health->stamps.clear();
   }
 
-  std::vector<std::string> staged;
   std::unordered_set<std::string> packs;  // A draft brings those of earlier runs.
   std::vector<DataFile> none;
   for (const auto* files :
@@ -112,36 +167,36 @@ void HeldTable::Prepare(TableChange& next) {
   }
   if (std::string pack = stage().pack.Flush(); !pack.empty()) staged.push_back(std::move(pack));
   for (const std::string& pack : packs) staged.push_back(JoinPath(stage().positions_folder, pack));
-  SealFiles(lake_.file_system(), std::move(staged), lake_.paths().Internal());
 }
 
 void HeldTable::Commit(std::vector<Change> changes) {
-  Lake& lake = changes.front().table->lake_;
+  Lake& lake = *changes.front().table->lake_;
+  std::vector<std::string> staged;
+  for (auto& [table, next] : changes) table->Prepare(next, staged);
+  SealFiles(lake.file_system(), std::move(staged), lake.paths().Internal());
+
   std::vector<PublishedTree> trees;
   std::vector<TableChange> nexts;
   for (auto& [table, next] : changes) {
-    table->Prepare(next);
     trees.emplace_back(
         lake, table->name_, Visible(table->files_, table->version_ ? &*table->version_ : nullptr),
         Visible(next.files, &next.version),
-        table->published_ ? PublishedTree::Scope::kChanges : PublishedTree::Scope::kAll);
+        table->IsPublished() ? PublishedTree::Scope::kChanges : PublishedTree::Scope::kAll);
     nexts.push_back(std::move(next));
   }
   ThrowIfInterrupted();
   CatalogWriter& catalog = lake.catalog();
-  for (const Change& change : changes) change.table->published_ = false;
+  for (const Change& change : changes) change.table->published_ = change.table->loaded_ = false;
+  const bool erases = std::ranges::any_of(nexts, [](auto& next) { return !next.erased.empty(); });
   catalog.Commit(std::exchange(nexts, {}));
 
   for (size_t i = 0; i < changes.size(); ++i) {
-    changes[i].table->Load();
+    changes[i].table->LoadCommitted(erases);
     trees[i].Show();
     changes[i].table->published_ = true;
   }
   trees.clear();
-  for (const Change& change : changes) {
-    catalog.Expire(VersionsToExpire(catalog.History(change.table->name_), Now(), std::nullopt));
-    change.table->Sweep();
-  }
+  for (const Change& change : changes) change.table->Expire(std::nullopt);
 }
 
 }  // namespace tarn

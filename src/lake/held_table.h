@@ -12,6 +12,7 @@
 #include "lake/lake.h"
 #include "lake/stage.h"
 #include "lake/table_lock.h"
+#include "lake/tidy_mark.h"
 
 namespace tarn {
 
@@ -34,14 +35,19 @@ class HeldTable {
   const TableLayout& layout() const { return layout_; }
   const std::vector<DataFile>& files() const { return files_; }
 
+  // From here on it works through `lake`, which is the same one as opened by another thread.
+  void MoveTo(Lake& lake) { lake_ = &lake; }
+
   // Where new files go. It is good until the next Commit, Mend or Expire, which remove all that
   // was staged and is not committed.
   Stage& stage();
 
   // Makes the published tree equal to the current version, and removes what no version lists.
-  // Throws kLake, and changes nothing, if the tree holds someone else's file. It lists the whole
-  // tree only once, and a later commit just the folders that it changes.
+  // Throws kLake, and changes nothing, if the tree holds someone else's file. After a writer that
+  // ended tidily, it lists only the tree's folders that have changed.
   void Mend();
+  // The same, but it lists every folder.
+  void MendThoroughly();
 
   struct Expired {
     int64_t versions = 0;
@@ -49,6 +55,8 @@ class HeldTable {
   };
   // Forgets the versions replaced more than `keep` ago, or those that a commit would, then mends.
   Expired Expire(std::optional<std::chrono::microseconds> keep);
+  // The same for these past versions, unless a query has pinned them.
+  Expired Forget(std::span<const TableVersion> versions);
 
   struct Change {
     HeldTable* table;
@@ -62,17 +70,24 @@ class HeldTable {
 
  private:
   void Load();
-  void Prepare(TableChange& next);
+  void LoadIfUnsure();
+  void LoadCommitted(bool has_erased);
+  bool IsPublished();
+  void Prepare(TableChange& next, std::vector<std::string>& staged);
+  void SuspectOtherFiles();
   int64_t Sweep();
 
-  Lake& lake_;
+  Lake* lake_;
   TableLock lock_;
   std::string name_;
   std::optional<TableVersion> version_;
   TableLayout layout_;
   std::vector<DataFile> files_;
+  bool loaded_ = false;  // Those are the catalog's. A commit that failed may have happened.
   std::optional<Stage> stage_;
-  bool published_ = false;  // The tree is known to show the version.
+  TidyMark mark_;
+  std::optional<int64_t> checked_at_;  // The mark's, until it has been used.
+  bool published_ = false;             // The tree is known to show the version.
   Sweeper sweeper_;
 };
 

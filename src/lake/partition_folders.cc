@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "base/calendar.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "catalog/lake_paths.h"
+#include "lake/tree_check.h"
 #include "lake/value_text.h"
 
 namespace tarn {
@@ -63,12 +65,12 @@ PartitionFolders::PartitionFolders(const TableLayout& layout, std::span<const Da
 }
 
 void PartitionFolders::Adopt(std::span<const DataFile> existing) {
+  std::string_view last;
   for (const DataFile& file : existing) {
-    std::string folder = ParentPath(file.path);
-    for (size_t key = key_names_.size(); key-- > 0; folder = ParentPath(folder)) {
-      folders_[JoinPath(ParentPath(folder), Name(key, file.partition, false))] = folder;
-      taken_.insert(Lowercase(folder));
-    }
+    std::string_view folder = tarn::FolderOf(file.path);
+    if (folder == std::exchange(last, folder)) continue;
+    while (!folder.empty() && folders_.try_emplace(Lowercase(folder), folder).second)
+      folder = tarn::FolderOf(folder);
   }
 }
 
@@ -81,13 +83,12 @@ std::string PartitionFolders::FolderOf(const PartitionValues& values) {
   std::string folder;
   for (size_t key = 0; key < key_names_.size(); ++key) {
     const std::string plain = JoinPath(folder, Name(key, values, false));
-    std::string& chosen = folders_[plain];
-    if (chosen.empty()) {
-      chosen =
-          taken_.contains(Lowercase(plain)) ? JoinPath(folder, Name(key, values, true)) : plain;
-      taken_.insert(Lowercase(chosen));
-    }
-    folder = chosen;
+    const std::string escaped = JoinPath(folder, Name(key, values, true));
+    const auto taken = folders_.find(Lowercase(plain));
+    const bool escapes =
+        taken == folders_.end() ? folders_.contains(Lowercase(escaped)) : taken->second != plain;
+    folder = escapes ? escaped : plain;
+    folders_.try_emplace(Lowercase(folder), folder);
     if (FileName(folder).size() > kLongestName) {
       throw Error(
           ErrorKind::kData,

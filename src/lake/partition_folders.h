@@ -3,7 +3,6 @@
 #include <span>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "catalog/table.h"
 
@@ -29,9 +28,8 @@ class PartitionFolders {
   std::string Name(size_t key, const PartitionValues& values, bool escape_letters) const;
 
   std::vector<std::string> key_names_;
-  // By the parent's folder and the plain spelling of the last part.
+  // Each partition's folder and those above it, by their paths in lower case.
   std::unordered_map<std::string, std::string> folders_;
-  std::unordered_set<std::string> taken_;  // In lower case.
 };
 
 // Throws kUsage or kData if the layout cannot be a Hive tree that other tools read.

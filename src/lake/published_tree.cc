@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "lake/durability.h"
+#include "lake/tree_check.h"
 
 namespace tarn {
 namespace {
@@ -24,18 +25,22 @@ Error Foreign(const std::string& path) {
       .WithHint("move it elsewhere, or choose another --lake or another name with --as");
 }
 
-std::string_view FolderOf(std::string_view path) {
-  const size_t slash = path.rfind('/');
-  return path.substr(0, slash == std::string_view::npos ? 0 : slash);
-}
-
 // Keeps just the files of folders that differ, unless no file stays. Returns whether one does.
 bool KeepChangedFolders(PublishedTree::Paths& before, PublishedTree::Paths& after) {
-  std::unordered_set<std::string_view> leaving(before.begin(), before.end());
+  // Files that stay mostly keep their order, which spares a table of them all.
+  std::unordered_set<std::string_view> leaving;
   std::unordered_set<std::string_view> changed;
+  auto next = before.begin();
   for (const std::string_view path : after) {
-    if (leaving.erase(path) == 0) changed.insert(FolderOf(path));
+    if (leaving.erase(path) > 0) continue;
+    while (next != before.end() && *next != path) leaving.insert(*next++);
+    if (next == before.end()) {
+      changed.insert(FolderOf(path));
+    } else {
+      ++next;
+    }
   }
+  leaving.insert(next, before.end());
   if (leaving.size() == before.size()) return false;
   for (const std::string_view path : leaving) changed.insert(FolderOf(path));
   for (PublishedTree::Paths* paths : {&before, &after})

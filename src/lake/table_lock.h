@@ -13,6 +13,8 @@ class TableLock {
   // Creates the lake if need be. Throws kBusy if another run holds the table.
   TableLock(Lake& lake, const std::string& table);
 
+  const std::string& path() const { return file_.path(); }
+
  private:
   File file_;
 };

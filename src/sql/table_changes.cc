@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 
 #include "base/text.h"
 #include "catalog/file_index.h"
-#include "sql/table_scan.h"
+#include "sql/row_selection.h"
 
 namespace tarn {
 namespace {
@@ -21,13 +20,7 @@ struct Side {
     if (!table) return;
     layout = catalog.Layout(*table);
     const FileIndex index(catalog, *table);
-    files = index.Outlines(other ? index.NotIn(*other) : index.All());
-  }
-
-  std::set<std::string> Paths() const {
-    std::set<std::string> paths;
-    for (const DataFile& file : files) paths.insert(file.path);
-    return paths;
+    files = index.Files(other ? index.NotIn(*other) : index.All());
   }
 
   TableLayout layout;
@@ -52,12 +45,10 @@ std::vector<size_t> IdentityColumns(SqlSession& session, const TableVersion& tab
 }
 
 // Whether grouping the rows themselves would take far more memory than grouping their digests.
-bool HasLargeRows(const Side& side) {
+bool HasLargeRows(const RowSelection& rows, const TableLayout& layout) {
   constexpr size_t kManyColumns = 64;
   constexpr int64_t kManyBytes = 1024;
-  int64_t excess = 0;
-  for (const DataFile& file : side.files) excess += file.bytes - (file.rows * kManyBytes);
-  return side.layout.columns.size() > kManyColumns || excess > 0;
+  return layout.columns.size() > kManyColumns || rows.bytes() > rows.rows() * kManyBytes;
 }
 
 // Each step of the query holds a vector of each column, on each thread.
@@ -129,20 +120,21 @@ std::string ChangesSql(SqlSession& session, const Catalog& catalog, std::string_
                 fmt::format("'{}' is a plain view, which holds no rows", version.name))
         .WithHint("ask for the changes of its tables, or make it materialized");
   }
-  Side before(catalog, earlier, later);
-  Side after(catalog, later, earlier);
-  // A file whose rows only moved in the source is listed anew.
-  const std::set<std::string> old_paths = before.Paths();
-  const std::set<std::string> new_paths = after.Paths();
-  std::erase_if(before.files, [&](const DataFile& file) { return new_paths.contains(file.path); });
-  std::erase_if(after.files, [&](const DataFile& file) { return old_paths.contains(file.path); });
+  const Side before(catalog, earlier, later);
+  const Side after(catalog, later, earlier);
+  // A row that has kept its id has kept its values, so it need not be read.
+  const auto missing_from = [&](const Side& side, const Side& other) {
+    return RowSelection(side.files, side.layout == other.layout ? IdsOf(other.files) : IdSet(),
+                        /*inside=*/false);
+  };
+  const RowSelection gone = missing_from(before, after);
+  const RowSelection come = missing_from(after, before);
 
   const TableLayout shown = ShownColumns(before.layout, after.layout);
-  const auto rows = [&](const Side& side, int weight) {
-    const TableLayout& layout = side.files.empty() ? shown : side.layout;
-    return WeightedRows(
-        ScanSql(session, catalog.paths().Data(version.name), layout, side.files, true), layout,
-        shown, weight);
+  const auto rows = [&](const RowSelection& some, const Side& side, int weight) {
+    const TableLayout& layout = some.rows() == 0 ? shown : side.layout;
+    return WeightedRows(some.Sql(session, catalog.paths().Data(version.name), layout, true), layout,
+                        shown, weight);
   };
   std::vector<std::string> columns;
   std::vector<std::string> named;
@@ -161,10 +153,10 @@ std::string ChangesSql(SqlSession& session, const Catalog& catalog, std::string_
           : fmt::format("{} IS NOT NULL AND min(net) OVER same < 0 AND max(net) OVER same > 0",
                         Join(identity, " IS NOT NULL AND "));
   const std::string order = Join(identity.empty() ? columns : identity, ", ");
-  const bool by_digest = HasLargeRows(before) || HasLargeRows(after);
+  const bool by_digest = HasLargeRows(gone, before.layout) || HasLargeRows(come, after.layout);
   if (by_digest) FitThreads(session, std::ssize(columns));
   const std::string net_rows =
-      NetRows(rows(before, -1) + " UNION ALL " + rows(after, 1), columns, by_digest);
+      NetRows(rows(gone, before, -1) + " UNION ALL " + rows(come, after, 1), columns, by_digest);
   std::string label = "_change";
   while (shown.Find(label)) label.insert(0, "_");
   return fmt::format(

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "lake/abandoned.h"
 #include "sync/plan/target.h"
+#include "sync/round.h"
 #include "sync/stream/stream_sync.h"
 #include "sync/table_options.h"
 #include "sync/table_sync.h"
@@ -54,7 +55,7 @@ class HealthLog {
 };
 
 SyncReport Run(Lake& lake, SourcePool& pool, StreamPool& streams, const Target& target,
-               HealthLog& health) {
+               HealthLog& health, const HandOver& hand_over) {
   const Clock::time_point start = Clock::now();
   SyncReport report = {.table = target.name};
   try {
@@ -66,7 +67,7 @@ SyncReport Run(Lake& lake, SourcePool& pool, StreamPool& streams, const Target& 
       target.is_stream ? PreviewStreams(lake, streams, target, report)
                        : PreviewSync(lake, pool, target, report);
     } else if (auto outcome = target.is_stream ? SyncStreams(lake, streams, target, report)
-                                               : SyncTable(lake, pool, target, report)) {
+                                               : SyncTable(lake, pool, target, report, hand_over)) {
       health.AddSuccess(std::move(*outcome));
     }
   } catch (const Error& error) {
@@ -95,18 +96,19 @@ void RunRound(Lake& lake, StreamPool& streams, std::span<const SyncRequest> requ
   SourcePool pool(lake.resources());
   HealthLog health(lake);
   bool failed = false;
+  const auto work = [&](const Target& target, const HandOver& hand_over) {
+    // A stream that is followed commits what it has read before it stops.
+    std::optional<InterruptShield> shield;
+    if (target.is_stream && streams.follows()) shield.emplace();
+    return Run(lake, pool, streams, target, health, hand_over);
+  };
+  const auto tell = [&](const Target& target, const SyncReport& report) {
+    reporter(report);
+    if (report.error && !target.dry_run) health.AddFailure(report.table, *report.error);
+    failed = failed || report.error;
+  };
   try {
-    for (const Target& target : FindTargets(lake, pool, requests, and_remembered)) {
-      ThrowIfInterrupted();
-      if (!wanted(target)) continue;
-      // A stream that is followed commits what it has read before it stops.
-      std::optional<InterruptShield> shield;
-      if (target.is_stream && streams.follows()) shield.emplace();
-      const SyncReport report = Run(lake, pool, streams, target, health);
-      reporter(report);
-      if (report.error && !target.dry_run) health.AddFailure(report.table, *report.error);
-      failed = failed || report.error;
-    }
+    SyncInTurn(lake, FindTargets(lake, pool, requests, and_remembered), wanted, work, tell);
     health.Write();
   } catch (const Error&) {
     // A first sync that is given up must not leave a log behind that nothing reads.

@@ -17,7 +17,7 @@ namespace {
 
 void Mend(HeldTable& table, bool full) {
   try {
-    table.Mend();
+    full ? table.MendThoroughly() : table.Mend();
   } catch (const Error& error) {
     // A stored file may be lost. --full needs none, and its commit checks the tree again.
     if (!full || error.kind() != ErrorKind::kIo) throw;
@@ -99,8 +99,9 @@ bool ShardDiffers(Lake& lake, const std::string& table, Blueprint& blueprint,
 }  // namespace
 
 std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, const Target& target,
-                                                SyncReport& report) {
-  HeldTable table(lake, target.name);
+                                                SyncReport& report, const HandOver& hand_over) {
+  auto held = std::make_unique<HeldTable>(lake, target.name);
+  HeldTable& table = *held;
   report.table = table.name();
   const std::optional<TableVersion> before = table.exists() ? table.version() : std::nullopt;
   report.version = before;
@@ -148,6 +149,13 @@ std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, co
                       .layout = blueprint.layout(),
                       .files = std::move(staged.files),
                       .health = synced};
+  // Rejects and logs are held here until the commit.
+  constexpr size_t kFewFiles = 64;
+  if (hand_over && next.files.size() <= kFewFiles && !rejects_change &&
+      !blueprint.options().keep_bad_rows && !blueprint.options().cdc) {
+    hand_over(std::move(held), std::move(next));
+    return std::nullopt;
+  }
   CommitWithRejects(table, std::move(next), std::move(rejects_change));
   report.version = table.version();
   return std::nullopt;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/hash.h"
+#include "catalog/file_index.h"
 
 namespace tarn {
 namespace {
@@ -41,7 +42,8 @@ bool InputTable::Compare(const Catalog& catalog, const SeenInput& before) {
     const std::vector<TableVersion> history = catalog.History(version.name);
     const auto old = std::ranges::find(history, before.snapshot, &TableVersion::snapshot);
     if (old == history.end()) return false;
-    const std::vector<DataFile> listed = catalog.Files(*old);
+    std::vector<DataFile> listed = files;
+    ExchangeFiles(catalog, version, *old, listed);
     old_ids = IdsOf(listed);
     if (Digest(old_ids, version) != before.digest) return false;
     removed = RowSelection(listed, ids, /*inside=*/false);

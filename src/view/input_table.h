@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "catalog/view_record.h"
-#include "view/row_selection.h"
+#include "sql/row_selection.h"
 
 namespace tarn {
 

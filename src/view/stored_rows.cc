@@ -12,12 +12,12 @@
 #include "lake/data_file_reader.h"
 #include "lake/rewrite.h"
 #include "sql/arrow_schema.h"
+#include "sql/row_selection.h"
 #include "sql/sql_budget.h"
 #include "sql/table_scan.h"
 #include "view/answer_reader.h"
 #include "view/bound_query.h"
 #include "view/column_types.h"
-#include "view/row_selection.h"
 
 namespace tarn {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/calendar.h"
@@ -12,6 +13,7 @@
 #include "sync/maintenance/maintained_table.h"
 #include "sync/table_options.h"
 #include "view/bound_query.h"
+#include "view/input_table.h"
 #include "view/refresh.h"
 
 namespace tarn {
@@ -51,24 +53,34 @@ class ViewEraser {
   }
 
   // An input's version that has expired may have held such rows, though none that is left does.
-  bool MayHaveHeldErased(const SeenInput& seen) const {
+  bool MayHaveHeldErased(const SeenInput& seen, bool has_failed) {
     const std::vector<TableVersion> history = catalog_.History(seen.name);
     const auto read = std::ranges::find(history, seen.snapshot, &TableVersion::snapshot);
-    return read == history.end() ||
-           std::any_of(read + 1, history.end(), [](const TableVersion& later) {
-             return later.operation == "erase" && !later.is_view();
-           });
+    if (read == history.end()) return true;
+    const bool is_erased_since = std::any_of(read + 1, history.end(), [](const auto& later) {
+      return later.operation == "erase" && !later.is_view();
+    });
+    // The error of a refresh that failed may quote a row of any later version.
+    return is_erased_since && (has_failed || DigestOf(*read) != seen.digest);
+  }
+
+  // It changes when the version loses a row.
+  const std::string& DigestOf(const TableVersion& table) {
+    std::string& digest = digests_[{table.name, table.snapshot}];
+    if (digest.empty()) digest = InputTable(catalog_, table).Seen().digest;
+    return digest;
   }
 
   std::vector<TableVersion> Tainted(const std::string& name) {
     std::vector<TableVersion> tainted;
+    const bool has_failed = catalog_.Health(name).failed_at.has_value();
     for (TableVersion& version : catalog_.History(name)) {
       if (!version.is_view() || version.dropped()) continue;
       bool is_tainted = false;
       for (const SeenInput& seen : ViewRecord::Of(version).seen) {
         if (!reached_.contains(Lowercase(seen.name))) continue;
         reached_.insert(Lowercase(name));
-        is_tainted = is_tainted || MayHaveHeldErased(seen);
+        is_tainted = is_tainted || MayHaveHeldErased(seen, has_failed && !version.end_snapshot);
       }
       if (is_tainted) tainted.push_back(std::move(version));
     }
@@ -77,11 +89,11 @@ class ViewEraser {
 
   void Purge(const std::string& name) {
     HeldTable view(lake_, name);
+    view.MendThoroughly();
     const bool is_current = !Tainted(name).back().end_snapshot;
     const std::string failure = is_current ? Renew(view) : "";
     const std::vector<TableVersion> tainted = Tainted(name);
-    const int64_t expired = catalog_.Expire(tainted);
-    view.Mend();
+    const int64_t expired = view.Forget(tainted).versions;
     if (expired < std::ssize(tainted)) {
       throw Error(ErrorKind::kBusy, fmt::format("a query is reading the past of view '{}'", name))
           .WithHint("run the command again when it has finished");
@@ -121,6 +133,7 @@ class ViewEraser {
   Lake& lake_;
   CatalogWriter& catalog_;
   std::set<std::string> reached_;  // The table and what reads it, in lower case.
+  std::map<std::pair<std::string, int64_t>, std::string> digests_;
   std::vector<std::string> notes_;
 };
 

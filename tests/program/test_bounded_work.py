@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import struct
 import time
 from collections import Counter
@@ -35,14 +36,77 @@ def listings(tarn, folders, *arguments):
     return [seen[watch] for watch in watches]
 
 
-def test_a_sync_lists_a_partition_that_it_does_not_change_once(tarn, db):
+def test_a_sync_does_not_list_a_partition_that_nobody_changed(tarn, db):
     fill_table(db, "t", 30, keys=3)
     tarn.sync(db, "--partition-by", "k")
     folders = [tarn.lake / "t/k=2", tarn.lake / ".tarn/data/t/k=2"]
-    assert listings(tarn, folders, "sync") == [1, 1]
+    assert listings(tarn, folders, "sync") == [1, 0]
+    assert listings(tarn, folders, "sync") == [0, 0]
     db.execute("UPDATE t SET v = -1 WHERE k = 1")
-    assert listings(tarn, folders, "sync") == [1, 1]
+    assert listings(tarn, folders, "sync") == [0, 0]
     assert tarn.query("SELECT DISTINCT k FROM t WHERE v = -1") == [(1,)]
+    assert listings(tarn, folders, "compact") == [1, 1]
+
+
+def test_a_sync_that_lists_little_still_sees_what_others_did_to_the_tree(tarn, db):
+    db.execute("CREATE TABLE t (a, b, v); INSERT INTO t VALUES (1, 1, 0), (1, 2, 0), (2, 1, 0)")
+    tarn.sync(db, "--partition-by", "a,b")
+    tarn.sync()
+    published = tarn.published().keys()
+    next((tarn.lake / "t/a=1/b=2").iterdir()).unlink()
+    tarn.sync()
+    assert tarn.published().keys() == published
+
+    tarn.sync()
+    (tarn.lake / "t/a=2/b=1/theirs.txt").touch()
+    assert "theirs.txt" in tarn.sync(code=1).err
+    assert "theirs.txt" in tarn.sync(code=1).err
+
+
+def test_small_tables_share_transactions_but_not_snapshots_or_failures(tarn, db):
+    names = [f"t{n:02}" for n in range(40)]
+    db.execute("".join(f"CREATE TABLE {name} AS SELECT 1 AS v;" for name in names))
+    tables = tarn.sync(db, "--json", "--threads", 2).json()["tables"]
+    assert [(each["table"], each["snapshot"]) for each in tables] == list(
+        zip(names, range(1, 41), strict=True)
+    )
+    header = (tarn.lake / ".tarn/catalog.sqlite").read_bytes()
+    assert int.from_bytes(header[24:28]) < len(names)  # SQLite's count of transactions.
+
+    # This one can be committed, but not published.
+    shutil.rmtree(tarn.lake / ".tarn/scratch/t07")
+    (tarn.lake / ".tarn/scratch/t07").touch()
+    db.execute("".join(f"UPDATE {name} SET v = 2;" for name in names))
+    tables = tarn.sync("--json", "--threads", 2, code=1).json()["tables"]
+    assert [each["table"] for each in tables] == names
+    assert [each["table"] for each in tables if each["error"]] == ["t07"]
+    assert tarn.query("SELECT sum(v) FROM 'lake/t*/*.parquet'") == [(2 * 39 + 1,)]
+
+
+def test_changes_reads_only_the_row_groups_that_differ(tarn, db):
+    db.execute("""
+        CREATE TABLE t (id INTEGER PRIMARY KEY, body TEXT);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4000)
+        INSERT INTO t SELECT i, hex(randomblob(5000)) FROM n""")
+    tarn.sync(db)
+    db.execute("DELETE FROM t WHERE id IN (2, 3999)")
+    tarn.sync()
+    least, _ = reads(tarn, "changes", "t", "--since", 2)
+    whole = sum(path.stat().st_size for path in (tarn.lake / "t").iterdir())
+    # Of about ten row groups, two are read twice: to compare rows, and to print them.
+    assert reads(tarn, "changes", "t", "--since", 1)[0] - least < whole * 0.6
+    changes = tarn.run("changes", "t", "--since", 1, "--json").json()
+    assert [(row["_change"], row["id"]) for row in changes] == [("delete", 2), ("delete", 3999)]
+
+
+def test_a_view_of_one_row_a_partition_keeps_its_state_in_one_file(tarn, db):
+    fill_table(db, "t", 60, keys=20)
+    tarn.sync(db, "--partition-by", "k")
+    tarn.run("view", "create", "v", "--materialized", "SELECT k, avg(v) FROM t GROUP BY k")
+    assert len(list((tarn.lake / ".tarn/data/v").rglob("*.data"))) == 20 + 1
+    db.execute("UPDATE t SET v = v + 1 WHERE k = 1")
+    assert tarn.sync("--json").json()["views"][0]["method"] == "delta"
+    tarn.run("verify", "v")
 
 
 def test_a_partition_that_empties_takes_its_empty_parents_along(tarn, db):

@@ -270,6 +270,36 @@ def test_erase_takes_kept_rows_out_of_a_view(tarn, db):
     assert len(tarn.run("log", "v", "--json").json()["snapshots"]) == 1
 
 
+def test_erase_spares_the_snapshots_of_a_view_that_never_held_the_rows(tarn, db):
+    synced_events(tarn, db)
+    db.execute("UPDATE events SET body = 'secret' WHERE id = 7")
+    tarn.sync()
+    materialize(tarn, "v", "SELECT k, max(body), avg(id) FROM events GROUP BY k")
+    db.execute("DELETE FROM events WHERE id = 7")
+    tarn.sync()
+    spared, published = tarn.snapshot(), tarn.published()
+    assert "secret" in stored_values(tarn)
+
+    erased = tarn.run("erase", "events", "--where", "id = 7")
+    assert "View v lost 1 earlier snapshot." in erased.err
+    assert "secret" not in stored_values(tarn)
+    assert tarn.published() == published
+    assert tarn.query("FROM v ORDER BY k", "--at", spared) == tarn.query("FROM v ORDER BY k")
+    assert_current(tarn, "v")
+
+
+def test_erase_removes_a_views_error_that_quotes_the_rows(tarn, db):
+    db.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, body TEXT); INSERT INTO t VALUES (1, '1')")
+    tarn.sync(db, "--keep-deleted", "--key", "id")
+    materialize(tarn, "v", "SELECT body::INTEGER AS n FROM t")
+    db.execute("INSERT INTO t VALUES (2, 'secret')")
+    assert "secret" in tarn.sync(code=1).err
+    db.execute("DELETE FROM t WHERE id = 2")
+    tarn.run("erase", "t", "--where", "id = 2")
+    assert b"secret" not in (tarn.lake / ".tarn/catalog.sqlite").read_bytes()
+    assert_current(tarn, "v")
+
+
 def test_views_of_outside_files(tarn, db):
     synced_events(tarn, db)
     (tarn.folder / "names.csv").write_text("k,name\nk1,one\n")

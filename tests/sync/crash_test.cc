@@ -105,6 +105,19 @@ class CrashedLake {
     return partitions;
   }
 
+  // The stored files that no version lists.
+  std::set<std::string> Orphans() const {
+    const std::vector<std::string> stored = FilesEndingIn(".data");
+    std::set<std::string> orphans(stored.begin(), stored.end());
+    const auto catalog = Catalog::Open(paths_);
+    for (const TableVersion& version : catalog->History(std::nullopt)) {
+      orphans.erase(JoinPath(paths_.Data(version.name), version.empty_file));
+      for (const DataFile& file : catalog->Files(version))
+        orphans.erase(JoinPath(paths_.Data(version.name), file.path));
+    }
+    return orphans;
+  }
+
   // What a glob sees.
   Partitions Published() const {
     Partitions partitions;
@@ -240,6 +253,7 @@ TEST_P(CrashTest, LeavesOldRowsOrNewRows) {
     lake.Run(scenario.command);
     EXPECT_EQ(lake.Committed(), new_rows);
     EXPECT_EQ(lake.Published(), new_rows);
+    EXPECT_THAT(lake.Orphans(), testing::IsEmpty());
     lake.Run(expire);
     EXPECT_EQ(lake.FilesEndingIn(".data").size(), new_rows.size());
     EXPECT_EQ(lake.FilesEndingIn(".parquet").size(), new_rows.size());

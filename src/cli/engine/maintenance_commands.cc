@@ -169,6 +169,11 @@ int RunErase(const Invocation& invocation) {
   if (!dry_run)
     std::ranges::move(EraseFromViews(job.lake(), table), std::back_inserter(report.notes));
   job.SayNotes(report.notes);
+  if (report.after.snapshot != report.before.snapshot) {
+    // Those that never held the rows only note the new snapshot.
+    Views views(job.lake());
+    RefreshReaders(views, {&report.after.name, 1}, [](const ViewReport&) {});
+  }
   if (invocation.json) {
     job.ShowJson(ToJson(report)
                      .Add("erased_rows", report.erased_rows)

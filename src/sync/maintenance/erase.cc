@@ -3,12 +3,13 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <ranges>
 #include <utility>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "catalog/file_index.h"
 #include "connectors/registry.h"
 #include "lake/gather.h"
 #include "lake/partition_writer.h"
@@ -23,29 +24,28 @@ namespace {
 
 // The versions of a table that share a layout, and the rows that their files must lose.
 struct Era {
-  TableVersion newest;
+  std::vector<TableVersion> versions;  // Newest first.
   TableLayout layout;
-  std::vector<DataFile> files;               // Each once.
-  std::vector<std::vector<int64_t>> listed;  // The ids of each version's files.
+  std::vector<DataFile> files;  // Each once.
   std::vector<EditedFile> matches;
+
+  const TableVersion& newest() const { return versions.front(); }
 };
 
 // Newest first.
 std::vector<Era> ErasOf(const Catalog& catalog, const std::string& table) {
   std::vector<TableVersion> history = catalog.History(table);
-  std::ranges::reverse(history);
   std::vector<Era> eras;
-  std::set<int64_t> seen;
-  for (const TableVersion& version : history) {
+  for (TableVersion& version : std::views::reverse(history)) {
     if (version.dropped()) continue;
-    if (eras.empty() || eras.back().newest.table_id != version.table_id) {
-      eras.push_back({.newest = version, .layout = catalog.Layout(version)});
+    if (eras.empty() || eras.back().newest().table_id != version.table_id) {
+      eras.push_back({.layout = catalog.Layout(version), .files = catalog.Files(version)});
+    } else {
+      const FileIndex index(catalog, version);
+      std::ranges::move(index.Files(index.NotIn(eras.back().versions.back())),
+                        std::back_inserter(eras.back().files));
     }
-    std::vector<int64_t>& ids = eras.back().listed.emplace_back();
-    for (DataFile& file : catalog.Files(version)) {
-      ids.push_back(file.id);
-      if (seen.insert(file.id).second) eras.back().files.push_back(std::move(file));
-    }
+    eras.back().versions.push_back(std::move(version));
   }
   return eras;
 }
@@ -61,10 +61,10 @@ void FindMatches(RowCondition& condition, const std::string& folder, std::vector
         if (!error.hint().empty()) throw;
         throw std::move(error).WithHint("--where takes DuckDB's SQL, with text in single quotes");
       }
-      error.AddContext(fmt::format("snapshot {} has other columns", era.newest.snapshot));
+      error.AddContext(fmt::format("snapshot {} has other columns", era.newest().snapshot));
       throw std::move(error).WithHint(fmt::format(
           "name columns that every snapshot has, or first run `tarn compact {} --keep 0`",
-          ShellWord(era.newest.name)));
+          ShellWord(era.newest().name)));
     }
   }
 }
@@ -74,13 +74,17 @@ struct Tally {
   int64_t versions = 0;
 };
 
-Tally Count(const HeldTable& table, const std::vector<Era>& eras) {
+Tally Count(const Catalog& catalog, const HeldTable& table, const std::vector<Era>& eras) {
   Tally tally;
   std::map<int64_t, int64_t> removed;
   for (const Era& era : eras) {
-    for (const EditedFile& match : era.matches) removed[match.file.id] = match.RemovedRows();
-    tally.versions += std::ranges::count_if(era.listed, [&](const std::vector<int64_t>& ids) {
-      return std::ranges::any_of(ids, [&](int64_t id) { return removed.contains(id); });
+    FileIndex::Ids ids;
+    for (const EditedFile& match : era.matches) {
+      ids.push_back(match.file.id);
+      removed[match.file.id] = match.RemovedRows();
+    }
+    tally.versions += std::ranges::count_if(era.versions, [&](const TableVersion& version) {
+      return !FileIndex(catalog, version).Outlines(ids).empty();
     });
   }
   for (const DataFile& file : table.files()) tally.current_rows += removed[file.id];
@@ -165,7 +169,7 @@ TableChange Erasure(HeldTable& table, const std::vector<Era>& eras) {
   std::map<std::pair<std::string, std::string>, DataFile> rewritten;
   std::map<int64_t, size_t> index_of;
   for (const Era& era : eras) {
-    const FileFormat format = FormatOf(era.newest, era.layout);
+    const FileFormat format = FormatOf(era.newest(), era.layout);
     for (const EditedFile& match : era.matches) {
       const auto [rest, is_new] = rewritten.try_emplace({match.file.path, match.file.positions});
       if (is_new) {
@@ -213,7 +217,7 @@ MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::str
   RowCondition matcher(lake.resources(), name, condition);
   std::vector<Era> eras = ErasOf(lake.catalog(), name);
   FindMatches(matcher, lake.paths().Data(name), eras);
-  const Tally tally = Count(held.table, eras);
+  const Tally tally = Count(lake.catalog(), held.table, eras);
   report.erased_rows = tally.current_rows;
   report.erased_from_versions = tally.versions;
 
@@ -225,7 +229,7 @@ MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::str
       era.matches = matcher.MatchesInRejects(lake.paths().Data(held.rejects->name()), era.layout,
                                              era.files, eras.front().layout);
     }
-    bad = Count(*held.rejects, rejects_eras);
+    bad = Count(lake.catalog(), *held.rejects, rejects_eras);
     if (bad.versions > 0) {
       report.notes.push_back(fmt::format("{} has such rows in {}.", held.rejects->name(),
                                          FormatCount(bad.versions, "snapshot")));

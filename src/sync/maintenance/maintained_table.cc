@@ -34,7 +34,7 @@ MaintainedTable::MaintainedTable(Lake& lake, const std::string& name, bool only_
   const std::optional<TableVersion> other = lake.catalog().Current(RejectsName(name));
   if (other && EqualsIgnoringCase(OwnerOfRejects(*other), name)) rejects.emplace(lake, other->name);
   if (only_looks) return;
-  for (HeldTable* each : Both()) each->Mend();
+  for (HeldTable* each : Both()) each->MendThoroughly();
 }
 
 std::vector<HeldTable*> MaintainedTable::Both() {

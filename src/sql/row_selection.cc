@@ -1,8 +1,11 @@
-#include "view/row_selection.h"
+#include "sql/row_selection.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "catalog/row_ids.h"
@@ -42,6 +45,40 @@ std::vector<Span> RowsOf(const DataFile& file, const IdSet& ids, bool inside) {
   return rows;
 }
 
+std::string IsAmong(std::span<const Span> places) {
+  const std::string place = fmt::format("(__tarn_file << {}) + __tarn_row", kRowBits);
+  const bool compares = places.size() <= kMostComparedSpans;
+  std::vector<std::string> terms;
+  for (const Span& span : places) {
+    terms.push_back(compares ? fmt::format("{} BETWEEN {} AND {}", place, span.first, span.end - 1)
+                             : fmt::format("[{},{}]", span.first, span.end));
+  }
+  if (compares) return Join(terms, " OR ");
+  return fmt::format(
+      "{} IN (SELECT unnest(range(span[1], span[2])) FROM unnest('[{}]'::BIGINT[][]) AS "
+      "spans(span))",
+      place, Join(terms, ","));
+}
+
+// A condition that each of the places meets, by which DuckDB can skip row groups.
+std::string RowHint(std::span<const Span> places) {
+  constexpr int64_t kRowMask = (int64_t{1} << kRowBits) - 1;
+  constexpr int64_t kMostListed = 256;
+  Span bounds = {.first = kRowMask};
+  int64_t count = 0;
+  std::set<int64_t> listed;
+  for (const Span& place : places) {
+    const Span rows = {place.first & kRowMask, place.end & kRowMask};
+    bounds = {std::min(bounds.first, rows.first), std::max(bounds.end, rows.end)};
+    count += rows.end - rows.first;
+    for (int64_t row = rows.first; count <= kMostListed && row < rows.end; ++row)
+      listed.insert(row);
+  }
+  if (count <= kMostListed && bounds.end - bounds.first > kMostListed)
+    return fmt::format("__tarn_row IN ({})", fmt::join(listed, ", "));
+  return fmt::format("__tarn_row >= {} AND __tarn_row < {}", bounds.first, bounds.end);
+}
+
 }  // namespace
 
 IdSet IdsOf(std::span<const DataFile> files) {
@@ -68,15 +105,22 @@ PartitionValues ValuesOf(const TableLayout& layout, const PartitionValues& parti
 RowSelection::RowSelection(std::span<const DataFile> files, const IdSet& ids, bool inside) {
   for (const DataFile& file : files) {
     const std::vector<Span> rows = RowsOf(file, ids, inside);
-    for (const Span& span : rows) rows_ += span.end - span.first;
     if (rows.empty()) continue;
+    for (const Span& span : rows) {
+      rows_ += span.end - span.first;
+      bytes_ += file.bytes / file.rows * (span.end - span.first);
+    }
+    DataFile outline = {.path = file.path,
+                        .rows = file.rows,
+                        .footer_bytes = file.footer_bytes,
+                        .partition = file.partition};
     if (rows[0] == Span{0, file.rows}) {
-      whole_.push_back({.path = file.path, .partition = file.partition});
+      whole_.push_back(std::move(outline));
       continue;
     }
     const int64_t base = std::ssize(partial_) << kRowBits;
     for (const Span& span : rows) spans_.push_back({base + span.first, base + span.end});
-    partial_.push_back({.path = file.path, .partition = file.partition});
+    partial_.push_back(std::move(outline));
   }
 }
 
@@ -89,31 +133,15 @@ std::vector<PartitionValues> RowSelection::Partitions() const {
 }
 
 std::string RowSelection::Sql(SqlSession& session, const std::string& folder,
-                              const TableLayout& layout) const {
-  const auto whole = [&] { return ScanSql(session, folder, layout, whole_, false); };
-  if (partial_.empty()) return whole();
-  const std::string place = fmt::format("(__tarn_file << {}) + __tarn_row", kRowBits);
-  const bool compares = spans_.size() <= kMostComparedSpans;
-  constexpr int64_t kRowMask = (int64_t{1} << kRowBits) - 1;
-  Span bounds = {.first = kRowMask};
-  std::vector<std::string> terms;
-  for (const Span& span : spans_) {
-    bounds = {std::min(bounds.first, span.first & kRowMask),
-              std::max(bounds.end, span.end & kRowMask)};
-    terms.push_back(compares ? fmt::format("{} BETWEEN {} AND {}", place, span.first, span.end - 1)
-                             : fmt::format("[{},{}]", span.first, span.end));
-  }
-  const std::string wanted = compares ? Join(terms, " OR ")
-                                      : fmt::format(
-                                            "{} IN (SELECT unnest(range(span[1], span[2])) "
-                                            "FROM unnest('[{}]'::BIGINT[][]) AS spans(span))",
-                                            place, Join(terms, ","));
-  // The bounds let DuckDB skip row groups.
-  return fmt::format(
-      "SELECT * EXCLUDE (__tarn_file, __tarn_row) FROM ({}) "
-      "WHERE __tarn_row >= {} AND __tarn_row < {} AND ({}){}",
-      ScanSql(session, folder, layout, partial_, true), bounds.first, bounds.end, wanted,
-      whole_.empty() ? "" : " UNION ALL " + whole());
+                              const TableLayout& layout, bool with_row_identity) const {
+  std::string whole = ScanSql(session, folder, layout, whole_, with_row_identity);
+  if (partial_.empty()) return whole;
+  const std::string partial = fmt::format(
+      "SELECT * {} FROM ({}) WHERE {} AND ({})",
+      with_row_identity ? fmt::format("REPLACE (__tarn_file + {} AS __tarn_file)", whole_.size())
+                        : "EXCLUDE (__tarn_file, __tarn_row)",
+      ScanSql(session, folder, layout, partial_, true), RowHint(spans_), IsAmong(spans_));
+  return whole_.empty() ? partial : partial + " UNION ALL " + whole;
 }
 
 }  // namespace tarn

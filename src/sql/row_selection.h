@@ -34,13 +34,17 @@ class RowSelection {
   RowSelection(std::span<const DataFile> files, const IdSet& ids, bool inside);
 
   int64_t rows() const { return rows_; }
+  // Their share of their files' size.
+  int64_t bytes() const { return bytes_; }
   // The partition of each file that has one of them.
   std::vector<PartitionValues> Partitions() const;
   // A SELECT of them, as ScanSql gives. It names no other file.
-  std::string Sql(SqlSession& session, const std::string& folder, const TableLayout& layout) const;
+  std::string Sql(SqlSession& session, const std::string& folder, const TableLayout& layout,
+                  bool with_row_identity = false) const;
 
  private:
   int64_t rows_ = 0;
+  int64_t bytes_ = 0;
   std::vector<DataFile> whole_;
   std::vector<DataFile> partial_;
   std::vector<Span> spans_;  // Of (index into partial_ << 32) + row.
