@@ -30,5 +30,5 @@ set_target_properties(tarn-engine tarn-push PROPERTIES
 # This one must start at once, so it never links Arrow, and loads even SQLite only on demand.
 add_executable(tarn main.cc lazy_sqlite.cc)
 target_link_libraries(tarn PRIVATE tarn_cli_query)
-target_link_options(tarn PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+target_link_options(tarn PRIVATE -static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
 set_source_files_properties(lazy_sqlite.cc PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)

@@ -11,10 +11,10 @@
 
 #include "base/error.h"
 #include "base/file_system.h"
-#include "base/program_files.h"
-#include "base/shared_library.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "sql/arrow_schema.h"
+#include "sql/driver.h"
 #include "sql/spill_folder.h"
 #include "sql/sql_budget.h"
 #include "sql/value_printer.h"
@@ -25,19 +25,8 @@ namespace {
 
 using Status = ArrowOwner<AdbcError>;
 
-const AdbcDriver& Driver() {
-  static const AdbcDriver kDriver = [] {
-    AdbcDriver driver = {};
-    // The build puts a copy that loads faster beside the engine.
-    const SharedLibrary library(ProgramFile("libduckdb.so"));
-    auto* init = library.Find<std::remove_pointer_t<AdbcDriverInitFunc>>("duckdb_adbc_init");
-    if (init(ADBC_VERSION_1_1_0, &driver, Status().get()) != ADBC_STATUS_OK) {
-      throw Error(ErrorKind::kIo, "libduckdb.so does not speak ADBC 1.1");
-    }
-    return driver;
-  }();
-  return kDriver;
-}
+// An error may quote a whole value.
+constexpr size_t kLongestError = 4000;
 
 // An AdbcDatabase, AdbcConnection or AdbcStatement.
 template <typename Struct, auto kRelease>
@@ -123,7 +112,8 @@ struct SqlSession::Engine {
       throw Error(ErrorKind::kQuery, "the query failed, and DuckDB lost the reason")
           .WithHint("run it with --threads 1 to see the reason");
     }
-    throw Error(ErrorKind::kQuery, std::string(text));
+    const std::string_view start = Utf8Prefix(text, kLongestError);
+    throw Error(ErrorKind::kQuery, fmt::format("{}{}", start, start == text ? "" : "..."));
   }
 
   void Prepare(Statement& statement, const std::string& sql) {

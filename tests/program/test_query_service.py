@@ -143,3 +143,15 @@ def test_a_query_that_gets_no_turn_is_refused(tarn):
         assert code == "53000" and "busy" in text
         link.close()
         assert connection.execute("SELECT 1").fetchall() == [(1,)]
+
+
+def test_an_error_that_quotes_a_long_value_is_cut_short(tarn, events):
+    sql = "SELECT repeat('é', 20_000_000)::INT"
+    served = Served(tarn)
+    with connect(served) as connection:
+        messages = [refusal(connection, sql)[1], tarn.run("query", sql, code=1).err]
+    for message in messages:
+        assert "Could not convert string 'ééé" in message
+        assert len(message) < 5000
+    assert count(served) == 100
+    served.stop()

@@ -2,8 +2,9 @@
 // linking it with -Bsymbolic would have. libduckdb.so leaves 36,000 of them to the loader, which
 // takes longer to look them up than DuckDB takes to answer a narrow query.
 //
-// usage: prebind LIBRARY COPY WORD
-// Only symbols whose name holds WORD are bound; the C++ library's must stay shared.
+// usage: prebind LIBRARY COPY WORD REPLACED
+// Only symbols whose name holds WORD are bound; the C++ library's must stay shared. The symbol
+// REPLACED is left for the program to define.
 
 #include <elf.h>
 
@@ -21,7 +22,7 @@ std::span<Item> Items(std::vector<char>& file, size_t offset, size_t bytes) {
   return {reinterpret_cast<Item*>(&file.at(offset)), bytes / sizeof(Item)};
 }
 
-void Bind(std::vector<char>& file, std::string_view word) {
+void Bind(std::vector<char>& file, std::string_view word, std::string_view replaced) {
   const Elf64_Ehdr& header = Items<Elf64_Ehdr>(file, 0, sizeof(Elf64_Ehdr))[0];
   // Elsewhere the plain copy works as well, only more slowly.
   if (header.e_machine != EM_X86_64) return;
@@ -37,9 +38,9 @@ void Bind(std::vector<char>& file, std::string_view word) {
       if (kind != R_X86_64_64 && kind != R_X86_64_GLOB_DAT) continue;
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(reference.r_info)];
       const auto type = ELF64_ST_TYPE(symbol.st_info);
-      const bool own =
-          symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < SHN_LORESERVE &&
-          std::string_view(names + symbol.st_name).find(word) != std::string_view::npos;
+      const std::string_view name = names + symbol.st_name;
+      const bool own = symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < SHN_LORESERVE &&
+                       name.find(word) != std::string_view::npos && name != replaced;
       if (!own || (type != STT_FUNC && type != STT_OBJECT)) continue;
       reference.r_info = ELF64_R_INFO(0, R_X86_64_RELATIVE);
       reference.r_addend = static_cast<Elf64_Sxword>(symbol.st_value) +
@@ -51,12 +52,12 @@ void Bind(std::vector<char>& file, std::string_view word) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 4) throw std::invalid_argument("usage: prebind LIBRARY COPY WORD");
+  if (argc != 5) throw std::invalid_argument("usage: prebind LIBRARY COPY WORD REPLACED");
   std::vector<char> file(std::filesystem::file_size(argv[1]));
   std::ifstream library(argv[1], std::ios::binary);
   library.exceptions(std::ios::failbit);
   library.read(file.data(), std::ssize(file));
-  Bind(file, argv[3]);
+  Bind(file, argv[3], argv[4]);
 
   // A running program may have the old copy mapped.
   const std::string partial = std::string(argv[2]) + ".partial";
