@@ -29,8 +29,10 @@ std::string HintForLostSource(const TableVersion& table, const Error& error, boo
   };
   const Definition definition = Definition::FromJson(table.definition);
   const std::string name = ShellWord(table.name);
-  // An empty database is more likely the wrong one than one that has dropped every table.
-  if (error.hint().starts_with("it has no tables")) return "";
+  // An empty database is more likely the wrong one, and one shard does not speak for the table.
+  if (error.hint().starts_with("it has no tables") ||
+      std::string_view(error.what()).starts_with("shard "))
+    return "";
   if (says(fmt::format("has no table '{}'", definition.table))) {
     if (has_block) {
       return fmt::format(
@@ -44,8 +46,7 @@ std::string HintForLostSource(const TableVersion& table, const Error& error, boo
         name);
   }
   const bool is_gone = std::ranges::any_of(definition.sources, [&](const SourceSpec& source) {
-    return source.constants.empty() &&
-           says(fmt::format("'{}': No such file or directory", source.address));
+    return says(fmt::format("'{}': No such file or directory", source.address));
   });
   if (!is_gone) return "";
   return has_block
@@ -82,7 +83,10 @@ void RefuseLikelyMistakes(const Invocation& invocation) {
     throw Error(ErrorKind::kUsage, fmt::format("there is no file '{}' to sync", word))
         .WithHint(fmt::format("to pick a table, write --table {}", ShellWord(word)));
   }
-  if (invocation.options.Has("lake") || PathExists(invocation.lake.Catalog())) return;
+  const bool is_default = !invocation.options.Has("lake") &&
+                          !invocation.config.options.Has("lake") &&
+                          invocation.lake.root() == AbsolutePath("lake");
+  if (!is_default || PathExists(invocation.lake.Catalog())) return;
   if (const auto outer = EnclosingLake(invocation.lake.root())) {
     throw Error(ErrorKind::kUsage, fmt::format("'{}' would be a new lake inside the lake '{}'",
                                                invocation.lake.root(), *outer))
@@ -90,8 +94,7 @@ void RefuseLikelyMistakes(const Invocation& invocation) {
   }
   // Cron starts in the home folder, and the default lake is the working folder's.
   const LakePaths beside(JoinPath(invocation.config.folder, "lake"));
-  if (invocation.options.Has("config") && !invocation.config.options.Has("lake") &&
-      invocation.lake.root() == AbsolutePath("lake") && PathExists(beside.Catalog())) {
+  if (invocation.options.Has("config") && PathExists(beside.Catalog())) {
     throw Error(ErrorKind::kUsage, fmt::format("'{}' would be a new lake, but there is one at '{}'",
                                                invocation.lake.root(), beside.root()))
         .WithHint("put lake = \"lake\" at the top of that tarn.toml, or name the lake with --lake");
