@@ -4,9 +4,11 @@ import contextlib
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from harness.program import wait_until
 from harness.readers import assert_mirrors
 from harness.samples import fill_events
 
@@ -42,3 +44,26 @@ def test_each_sync_sees_one_commit(tarn, db, journal):
     assert_mirrors(tarn, db, "events")
     db.close()
     assert [path.name for path in tarn.folder.glob("app.db*")] == ["app.db"]
+
+
+@pytest.mark.parametrize("journal", ["WAL", "DELETE"])
+def test_a_file_that_is_overwritten_in_place_gives_no_mixed_state(tarn, db, journal):
+    db.execute(f"PRAGMA journal_mode = {journal}")
+    db.execute("CREATE TABLE a AS SELECT 0 AS v; CREATE TABLE b AS SELECT 0 AS v")
+    db.reopen()
+    old = db.path.read_bytes()
+    db.execute("UPDATE a SET v = 1; UPDATE b SET v = 1")
+    db.close()
+    sql = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2e6)
+             SELECT v FROM a UNION ALL SELECT i FROM n WHERE i < 0 UNION ALL SELECT v FROM b"""
+    sync = tarn.start("sync", db, "--query", sql, "--as", "q")
+
+    def is_between_the_tables():
+        user_ticks = Path(f"/proc/{sync.pid}/stat").read_text().split()[13]
+        return int(user_ticks) > 15 or sync.poll() is not None
+
+    wait_until(is_between_the_tables, "the query runs")
+    with db.path.open("r+b") as file:
+        file.write(old)
+    tarn.finish(sync)
+    assert tarn.query("SELECT count(*), count(DISTINCT v) FROM q") == [(2, 1)]

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "connectors/values/converter.h"
 #include "connectors/values/united_type.h"
 
 namespace tarn {
@@ -44,10 +45,12 @@ std::vector<Column> PlainColumns(std::span<const SourceColumn> columns) {
 
 ShardReaders::ShardReaders(SourcePool& pool, Redefinition& next, const RecordedTable* recorded,
                            bool full)
-    : pool_(pool), next_(next), may_become_text_(recorded == nullptr || full) {
-  // --full starts from the declared types again, unless kept rows may need the wider ones.
-  if (recorded == nullptr || recorded->checkpoint.shards.empty() ||
-      (full && !next.options.keep_deleted) || next.options.query != recorded->options.query) {
+    : pool_(pool), next_(next), may_become_text_(full && !next.options.keep_bad_rows) {
+  // --full starts from the declared types again. But kept rows may need the wider ones, and the
+  // values among the rejects must not turn their columns into text.
+  const bool afresh = full && !next.options.keep_deleted;
+  if (recorded == nullptr || recorded->checkpoint.shards.empty() || (afresh && may_become_text_) ||
+      next.options.query != recorded->options.query) {
     may_become_text_ = true;
     return;
   }
@@ -61,7 +64,8 @@ ShardReaders::ShardReaders(SourcePool& pool, Redefinition& next, const RecordedT
       continue;
     }
     std::erase_if(known, [&](const SourceColumn& column) {
-      return !recorded->options.TypeOf(column.name).empty();
+      return !recorded->options.TypeOf(column.name).empty() ||
+             (afresh && HasVariableWidth(column.type));
     });
   }
 }

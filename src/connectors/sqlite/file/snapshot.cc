@@ -126,6 +126,10 @@ void Snapshot::OpenWithJournal(std::shared_ptr<SqliteConnection> parsed) {
   header_.CheckWhole(*file_);
   if (copy_) {
     copy_->CatchUp(*file_);
+    if (ChangedUnderLock()) {
+      throw Error(ErrorKind::kSource, fmt::format("'{}' changes although it is locked", path_))
+          .WithHint("its writer does not share SQLite's locks; sync a copy that it has finished");
+    }
     lock_.reset();
     SetPages(copy_->file(), {}, "");
     return;
@@ -196,12 +200,19 @@ Error Snapshot::Explain(const SqliteError& error) const {
   return Error(ErrorKind::kSource, fmt::format("'{}': {}", path_, error.reason())).WithHint(hint);
 }
 
+// As by cp, or by a writer with other locks. One that shares these may only add pages at the end.
+bool Snapshot::ChangedUnderLock() const {
+  const FileState now = FileState::Of(*file_);
+  return (now.modified_ns != state_.modified_ns || now.size != state_.size) &&
+         !lock_->WriterActive();
+}
+
 bool Snapshot::Lost() const {
   if (replaced_ || guard_ == Guard::kCertain) return replaced_;
-  if (guard_ == Guard::kLock) return lock_->yielded();
+  if (guard_ == Guard::kLock) return lock_->yielded() || ChangedUnderLock();
   // Only a program that has made the -shm file can write, and the lock keeps that file in place.
   // Its commits go to the WAL, and do no harm until a checkpoint changes the main file.
-  if (!PathExists(path_ + "-shm") || !PathExists(path_ + "-wal")) return false;
+  if (!PathExists(path_ + "-shm") || !PathExists(path_ + "-wal")) return ChangedUnderLock();
   return !pages_ || !settled_ || FileState::Of(*file_) != state_;
 }
 

@@ -65,6 +65,7 @@ class Snapshot {
   void Lock();
   bool UsesWal() const;
   void CheckJournal() const;
+  bool ChangedUnderLock() const;
   void OpenWithJournal(std::shared_ptr<SqliteConnection> parsed);
   void OpenWithWal();
   void Connect(std::string_view parameters);
