@@ -183,6 +183,25 @@ def test_a_refused_sync_leaves_the_slot_where_it_was(tarn, pg):
     sync_by_log(tarn, pg, "--max-delete", "10%")
 
 
+@pytest.mark.parametrize("how", ["failing", "forgotten"])
+def test_no_table_holds_more_log_than_the_server_expects(tarn, own_pg, how):
+    pg = own_pg
+    pg.execute("ALTER SYSTEM SET max_wal_size = '32MB'")
+    pg.execute("SELECT pg_reload_conf()")
+    if how == "forgotten":
+        pg.execute("CREATE TABLE u (id int PRIMARY KEY)")
+    tarn.sync(pg, "--cdc", "--max-delete", "1%")
+    pg.execute("DELETE FROM t WHERE id < 1000")
+    for segments in (4, 1):
+        for _ in range(segments):
+            pg.execute("SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()")
+        written = log_end(pg)
+        pg.execute("SELECT pg_logical_emit_message(true, '', '')")
+        tarn.sync(*(["--table", "u"] if how == "forgotten" else []), code=int(how == "failing"))
+        assert not is_behind(pg, written)
+    sync_by_comparing(tarn, pg, "no longer has the table's position", "--max-delete", "10%")
+
+
 def test_a_failed_first_sync_leaves_nothing(tarn, pg):
     pg.execute("ALTER TABLE t ADD n numeric(9,2) DEFAULT 'NaN'")
     tarn.sync(pg, "--cdc", code=1)
@@ -335,8 +354,9 @@ def test_follow_outlasts_its_connections(tarn, pg):
         " pg_create_logical_replication_slot('{0}', 'pgoutput')",
         "SELECT pg_replication_slot_advance('{0}', pg_current_wal_lsn())",
         "DROP PUBLICATION {0}",
+        "ALTER PUBLICATION {0} SET (publish = 'insert')",
     ],
-    ids=["dropped", "recreated", "advanced", "unpublished"],
+    ids=["dropped", "recreated", "advanced", "unpublished", "narrowed"],
 )
 def test_a_lost_position_is_made_up_for(tarn, pg, loss):
     tarn.sync(pg, "--cdc")
@@ -355,6 +375,16 @@ def test_a_spell_outside_the_publication_is_made_up_for(tarn, pg):
     pg.execute("DELETE FROM t WHERE id = 1")
     pg.execute(f"ALTER PUBLICATION {name} ADD TABLE t")
     sync_by_comparing(tarn, pg, "does not tell all")
+
+
+def test_a_row_filter_in_the_publication_hides_no_change(tarn, pg):
+    tarn.sync(pg, "--cdc")
+    name = pg.value("SELECT pubname FROM pg_publication")
+    pg.execute(f"ALTER PUBLICATION {name} SET TABLE t WHERE (id > 9)")
+    for key in (1, 2, 3):
+        pg.execute(f"DELETE FROM t WHERE id = {key}")
+        tarn.sync()
+        assert tarn.query("SELECT min(id) FROM t") == [(key + 1,)]
 
 
 def test_a_restart_goes_on_and_a_restored_server_is_compared(tarn, own_pg):
@@ -421,11 +451,13 @@ def test_a_table_without_an_identity_is_never_published(tarn, pg):
         ALTER TABLE nothing REPLICA IDENTITY NOTHING;
         CREATE TABLE derived (v int, w int GENERATED ALWAYS AS (v + 1) STORED PRIMARY KEY);
         CREATE UNLOGGED TABLE scratch (v int PRIMARY KEY);
+        CREATE TABLE parted (v int) PARTITION BY LIST (v);
     """)
-    others = ["bare", "deferred", "nothing", "derived", "scratch"]
+    others = ["bare", "deferred", "nothing", "derived", "scratch", "parted"]
     result = tarn.sync(pg, "--cdc")
     assert "public.bare has no primary key" in result.out + result.err
     assert left_on(pg) == (1, 1, ["t"])
+    pg.execute("CREATE TABLE part PARTITION OF parted DEFAULT")
     for name in others:
         pg.execute(f"INSERT INTO {name} VALUES (1), (2); DELETE FROM {name} WHERE v = 1")
     pg.execute("ALTER TABLE t DROP CONSTRAINT t_pkey")

@@ -62,12 +62,18 @@ File HoldLog(Lake& lake, const std::string& address) {
 }
 
 void TrimLogs(Lake& lake, SourcePool& pool) {
+  // No table can join a log that is locked, so the positions are read after that.
+  std::map<std::string, File> locks;
+  for (const auto& [address, log] : pool.logs()) {
+    File lock = OpenLogLock(lake, address);
+    if (lock.TryLockExclusive(0, 1)) locks.emplace(address, std::move(lock));
+  }
+  if (locks.empty()) return;
+  auto positions = DurablePositions(lake.catalog(), [](auto&, auto&) { return true; });
   std::exception_ptr failure;
   for (const auto& [address, log] : pool.logs()) {
     try {
-      const File lock = OpenLogLock(lake, address);
-      if (!lock.TryLockExclusive(0, 1)) continue;
-      log->KeepOnly(DurablePositions(lake.catalog(), [](auto&, auto&) { return true; })[address]);
+      if (const auto lock = locks.extract(address)) log->KeepOnly(positions[address]);
     } catch (Error& error) {
       error.AddContext(fmt::format("advancing the log of '{}'", address));
       failure = std::current_exception();

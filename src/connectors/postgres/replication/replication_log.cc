@@ -123,6 +123,7 @@ class ReplicationLog final : public ChangeLog {
   LogStart FollowFrom(const ReadRequest& request, const std::optional<LogPosition>& old) {
     const Slot::State state = slot().Look();
     RequireLogicalPrimary(state);
+    if (round_start_ == 0) round_start_ = state.end;
     const uint64_t timeline = stream().timeline();
     if (request.table.empty()) return Unfollowed("it is a query");
     if (listing_.empty()) listing_ = ListTables(connection());
@@ -210,15 +211,17 @@ class ReplicationLog final : public ChangeLog {
     }
     std::set<Oid> tables;
     std::optional<Lsn> earliest;
+    const Lsn round_start = std::exchange(round_start_, 0);
     for (const std::string& text : positions) {
       const LogPosition position = LogPosition::Parse(text).value_or(LogPosition());
       tables.insert(position.table);
-      if (position.lsn < state.confirmed) continue;
+      // A failing or forgotten table must not fill the server's disk. It will be compared instead.
+      if (position.lsn < std::max(state.confirmed, round_start - state.usual_bytes)) continue;
       // SameHistory must find the slot as the restart left it.
       const Lsn needed = position.started == state.started ? position.lsn : state.confirmed;
       earliest = std::min(earliest.value_or(needed), needed);
     }
-    Confirm(state, earliest.value_or(state.confirmed));
+    Confirm(state, earliest.value_or(std::max(state.confirmed, round_start)));
     for (const auto& [table, setup] : DescribePublished(connection(), name_)) {
       if (!tables.contains(table)) slot().Unpublish(setup);
     }
@@ -242,7 +245,8 @@ class ReplicationLog final : public ChangeLog {
   std::vector<ListedTable> listing_;
   std::string flushed_for_;  // The snapshot whose commits all lie before `flushed_`.
   Lsn flushed_ = 0;
-  Lsn renewed_at_ = 0;  // Where the server's log ended before its Source was last renewed.
+  Lsn renewed_at_ = 0;   // Where the server's log ended before its Source was last renewed.
+  Lsn round_start_ = 0;  // And where it ended at the first Follow since the slot was trimmed.
   // Once the stream has started:
   std::map<Oid, TableSetup> published_;
   std::optional<ChangedKeys> keys_;

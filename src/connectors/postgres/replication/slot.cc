@@ -4,11 +4,10 @@
 #include <fmt/ranges.h>
 #include <libpq-fe.h>
 
-#include <algorithm>
 #include <chrono>
 
-#include "base/interrupt.h"
 #include "base/text.h"
+#include "connectors/postgres/await.h"
 
 namespace tarn::postgres {
 namespace {
@@ -21,17 +20,17 @@ constexpr std::string_view kNoPrivilege = "42501";
 constexpr std::string_view kObjectInUse = "55006";
 constexpr std::string_view kLockNotAvailable = "55P03";
 
-// Returns false if `patience` ends first.
-bool Await(std::chrono::seconds patience, const std::function<bool()>& is_done) {
-  constexpr std::chrono::milliseconds kLongestPause(100);
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  for (std::chrono::milliseconds pause(2); !is_done(); pause = std::min(2 * pause, kLongestPause)) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    SleepUnlessInterrupted(pause);
-    ThrowIfInterrupted();
-  }
-  return true;
-}
+// A publication that someone has narrowed would leave changes out.
+constexpr std::string_view kStateSql = R"(
+SELECT slot_name IS NOT NULL, pubname IS NOT NULL,
+  plugin = 'pgoutput' AND database = current_database() AND wal_status <> 'lost'
+    AND pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot,
+  confirmed_flush_lsn - '0/0', pg_size_bytes(current_setting('max_wal_size')),
+  CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() - '0/0' END,
+  (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::int8,
+  current_setting('wal_level'), pg_is_in_recovery()
+FROM (SELECT) one LEFT JOIN pg_catalog.pg_replication_slots ON slot_name = '{0}'
+LEFT JOIN pg_catalog.pg_publication ON pubname = '{0}')";
 
 }  // namespace
 
@@ -54,20 +53,12 @@ void WhenSlotIsFree(Connection& connection, const std::function<void()>& action)
 }
 
 Slot::State Slot::Look() {
-  const Result row = connection_.Query(fmt::format(
-      "SELECT slot_name IS NOT NULL, EXISTS (SELECT FROM pg_catalog.pg_publication WHERE pubname = "
-      "'{0}'), plugin = 'pgoutput' AND database = current_database() AND wal_status <> 'lost', "
-      "confirmed_flush_lsn - '0/0', restart_lsn - '0/0', "
-      "CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() - '0/0' END, "
-      "(extract(epoch FROM pg_postmaster_start_time()) * 1000000)::int8, "
-      "current_setting('wal_level'), pg_is_in_recovery() "
-      "FROM (SELECT) one LEFT JOIN pg_catalog.pg_replication_slots ON slot_name = '{0}'",
-      name_));
+  const Result row = connection_.Query(fmt::format(kStateSql, name_));
   return {.has_slot = row.Flag(0, 0),
           .has_publication = row.Flag(0, 1),
-          .usable = row.Flag(0, 1) && row.Flag(0, 2) && !row.IsNull(0, 3),
+          .usable = row.Flag(0, 2) && !row.IsNull(0, 3),
           .confirmed = row.Number(0, 3),
-          .kept_from = row.Number(0, 4),
+          .usual_bytes = row.Number(0, 4),
           .end = row.Number(0, 5),
           .started = row.Number(0, 6),
           .wal_level = row.Text(0, 7),

@@ -28,9 +28,9 @@ class Slot {
     bool has_publication = false;
     bool usable = false;  // It has both, and the server has kept the slot's log.
     Lsn confirmed = 0;
-    Lsn kept_from = 0;
-    Lsn end = 0;          // Of the server's log.
-    int64_t started = 0;  // When the server was started.
+    int64_t usual_bytes = 0;  // How much log the server expects to hold.
+    Lsn end = 0;              // Of the server's log.
+    int64_t started = 0;      // When the server was started.
     std::string wal_level;
     bool is_standby = false;
   };

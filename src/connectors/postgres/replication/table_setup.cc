@@ -12,7 +12,8 @@ namespace {
 // A row for each key column of each table in the trees below some roots, the root first.
 constexpr std::string_view kSetupSql = R"(
 WITH RECURSIVE published AS (
-  SELECT prrelid, pg_catalog.concat_ws(' ', p.oid, p.xmin, r.oid, r.xmin) AS since
+  SELECT prrelid, pg_catalog.concat_ws(' ', p.oid, p.xmin, r.oid, r.xmin) AS since,
+    to_jsonb(r) ->> 'prqual' IS NOT NULL AS filtered
   FROM pg_catalog.pg_publication p JOIN pg_catalog.pg_publication_rel r ON prpubid = p.oid
   WHERE pubname = {publication}
 ), tree AS (
@@ -26,7 +27,7 @@ SELECT root, member, format('%I.%I', nspname, relname), relkind, relpersistence,
   format_type(a.atttypid, a.atttypmod),
   EXISTS (SELECT FROM pg_catalog.pg_attribute g
           WHERE g.attrelid = member AND g.attgenerated <> '' AND NOT g.attisdropped
-            AND (relreplident = 'f' OR g.attnum = a.attnum))
+            AND (relreplident = 'f' OR g.attnum = a.attnum)), filtered
 FROM tree JOIN pg_catalog.pg_class c ON c.oid = member
 JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 LEFT JOIN published ON prrelid = root
@@ -49,12 +50,19 @@ enum Column : uint8_t {
   kKeyName,
   kKeyType,
   kGeneratedIdentity,
+  kFiltered,
 };
 
 std::string WhyUnfit(const Result& rows, int row) {
   const std::string kind = rows.Text(row, kRelationKind);
   const std::string name = rows.Text(row, kName);
-  if (kind == "p") return "";
+  if (rows.Flag(row, kFiltered)) return name + " was published with a row filter";
+  // Only its own key makes sure that each partition to come has a replica identity.
+  if (kind == "p") {
+    const bool is_keyed = !rows.IsNull(row, kKeyName) && rows.Text(row, kIdentity) != "i";
+    const bool is_root = rows.Text(row, kRoot) == rows.Text(row, kMember);
+    return is_keyed || !is_root ? "" : name + " is partitioned and has no primary key";
+  }
   if (kind != "r") return name + " is not a plain table";
   if (rows.Flag(row, kInherits)) return name + " inherits from it";
   if (rows.Text(row, kPersistence) != "p") return name + " is unlogged";
