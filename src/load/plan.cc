@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "connectors/names_of.h"
+#include "connectors/target_sql.h"
 #include "load/value_limits.h"
 
 namespace tarn {
@@ -14,33 +16,18 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-template <typename Item>
-Names NamesOf(const std::vector<Item>& items) {
-  Names names;
-  for (const Item& item : items) names.push_back(item.name);
-  return names;
-}
-
 Error Refusal(std::string message, std::string hint) {
   return Error(ErrorKind::kData, std::move(message)).WithHint(std::move(hint));
 }
 
-// The name itself, or else the only one that differs just by case.
-std::optional<size_t> FindName(const std::string& name, const Names& names) {
-  if (const auto same = std::ranges::find(names, name); same != names.end()) {
-    return same - names.begin();
-  }
-  std::optional<size_t> found;
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (!EqualsIgnoringCase(names[i], name)) continue;
-    if (found) {
-      throw Refusal(
-          fmt::format("'{}' could mean column '{}' or '{}'", name, names[*found], names[i]),
-          "spell it as the table does");
-    }
-    found = i;
-  }
-  return found;
+// As FindName, but refuses a name that could mean two.
+std::optional<size_t> MatchName(const std::string& name, const Names& names) {
+  if (const std::optional<size_t> found = FindName(name, names)) return found;
+  Names alike = names;
+  std::erase_if(alike, [&](const std::string& other) { return !EqualsIgnoringCase(other, name); });
+  if (alike.empty()) return std::nullopt;
+  throw Refusal(fmt::format("'{}' could mean column '{}' or '{}'", name, alike[0], alike[1]),
+                "spell it as the table does");
 }
 
 void CheckNewNames(const TableName& table, const Names& columns, const TargetLimits& limits) {
@@ -86,7 +73,7 @@ void CheckNewNames(const TableName& table, const Names& columns, const TargetLim
 std::vector<size_t> FindKey(const Names& key, const Names& names) {
   std::vector<size_t> indexes;
   for (const std::string& name : key) {
-    const std::optional<size_t> index = FindName(name, names);
+    const std::optional<size_t> index = MatchName(name, names);
     if (!index) {
       throw Refusal(fmt::format("the key column '{}' is not among those loaded", name),
                     SuggestName(name, names, "loaded columns"));
@@ -103,24 +90,30 @@ bool HasDefinition(const TargetTable& existing, const TargetTable& wanted) {
            there.declared == asked.declared.substr(0, asked.declared.find(" COLLATE "));
   };
   return std::ranges::equal(existing.columns, wanted.columns, is_same) &&
-         (wanted.primary_key.empty() || wanted.primary_key == existing.primary_key);
+         (wanted.primary_key.empty() ||
+          std::ranges::is_permutation(wanted.primary_key, existing.primary_key));
 }
 
+// `old` is the table that is replaced, whose key and NOT NULLs go on where they can.
 void DefineTable(const LoadRequest& request, const std::vector<QueryColumn>& columns,
-                 LoadTarget& target, LoadPlan& plan) {
+                 const TargetTable& old, LoadTarget& target, LoadPlan& plan) {
   const Names names = NamesOf(columns);
   CheckNewNames(plan.table.name, names, target.limits());
   if (request.mode == LoadMode::kUpsert && request.key.empty()) {
     throw Error(ErrorKind::kUsage, "the table is missing, so it has no key for an upsert")
         .WithHint("name its key with --key");
   }
-  const std::vector<size_t> key = FindKey(request.key, names);
+  const auto remains = [&](const std::string& name) { return FindName(name, names).has_value(); };
+  const bool keeps_key = request.key.empty() && std::ranges::all_of(old.primary_key, remains);
+  const std::vector<size_t> key = FindKey(keeps_key ? old.primary_key : request.key, names);
   for (const size_t index : key) plan.table.primary_key.push_back(names[index]);
   for (size_t i = 0; i < columns.size(); ++i) {
     const bool in_key = std::ranges::count(key, i) > 0;
+    const TargetColumn* const was = FindColumn(old, names[i]);
     plan.table.columns.push_back({.name = names[i],
                                   .declared = target.DeclaredTypeFor(columns[i], in_key),
-                                  .not_null = in_key});
+                                  .not_null = in_key || (was != nullptr && was->not_null),
+                                  .has_default = was != nullptr && was->has_default});
     plan.columns.push_back({.source = columns[i], .target = plan.table.columns.back(), .field = i});
   }
 }
@@ -143,7 +136,7 @@ void MatchByName(const std::vector<QueryColumn>& columns, bool all, LoadPlan& pl
   Names left_out;
   for (size_t field = 0; field < columns.size(); ++field) {
     const std::string& name = columns[field].name;
-    const std::optional<size_t> index = FindName(name, names);
+    const std::optional<size_t> index = MatchName(name, names);
     if (!index || plan.table.columns[*index].computed) {
       left_out.push_back(name);
       if (!all) continue;
@@ -181,8 +174,7 @@ void ChooseKey(const Names& stated, LoadPlan& plan) {
   }
   const Names loaded = LoadedNames(plan);
   plan.key = FindKey(stated.empty() ? table.primary_key : stated, loaded);
-  Names key;
-  for (const size_t index : plan.key) key.push_back(loaded[index]);
+  const Names key = KeyNames(plan);
   const auto is_key = [&](const Names& unique) { return std::ranges::is_permutation(unique, key); };
   if (is_key(table.primary_key) || std::ranges::any_of(table.unique_keys, is_key)) return;
   throw Refusal(fmt::format("the table has no unique key on ({})", Join(key, ", ")),
@@ -214,7 +206,7 @@ LoadPlan PlanLoad(const LoadRequest& request, const TableName& name,
                    .missing = !existing,
                    .mode = existing ? request.mode : LoadMode::kAppend};
   if (plan.missing || plan.mode == LoadMode::kReplace) {
-    DefineTable(request, columns, target, plan);
+    DefineTable(request, columns, existing.value_or(TargetTable()), target, plan);
     if (existing && HasDefinition(*existing, plan.table)) {
       plan.mode = LoadMode::kTruncate;
       plan.table = *existing;

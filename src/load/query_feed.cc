@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "connectors/target_sql.h"
 #include "lake/arrow_types.h"
 
 namespace tarn {
@@ -181,12 +182,10 @@ void QueryFeed::CheckKeys() {
   const std::optional<DistinctKeys::Repeat> repeat = keys_->FindRepeat();
   keys_.reset();
   if (!repeat) return;
-  std::vector<std::string> names;
-  for (const size_t index : plan_->key) names.push_back(plan_->columns[index].target.name);
   throw Error(
       ErrorKind::kData,
       fmt::format("rows {} and {} have the same key: ({}) is ({})", FormatCount(repeat->first_row),
-                  FormatCount(repeat->second_row), Join(names, ", "), repeat->key))
+                  FormatCount(repeat->second_row), Join(KeyNames(*plan_), ", "), repeat->key))
       .WithHint("keep one row for each key, as with SELECT DISTINCT ON (key) ... ORDER BY ...");
 }
 

@@ -230,6 +230,31 @@ def test_dependents_survive_and_nothing_cascades(load, server):
     assert "is a view" in load(code=1).err
 
 
+def test_what_the_user_may_not_see_is_not_put_at_risk(load, server):
+    server.tables, server.sees_all = [Table("t", [Column("a", "int")])], False
+    load("SELECT 1 AS a", "--mode", "truncate")
+    assert "VIEW DEFINITION" in load("SELECT 1 AS b", "--mode", "replace", code=1).err
+    server.tables[0].children = {"child_of_t": "child"}
+    assert "VIEW DEFINITION" in load("SELECT 1 AS a", "--mode", "truncate", code=1).err
+
+
+def test_replace_keeps_the_key_and_loses_no_index(load, server):
+    columns = [Column("k", "int", nullable=False), Column("v", "int", nullable=False)]
+    server.tables = [Table("t", columns, key=("k",))]
+    load("SELECT 1 AS v, 2 AS k", "--mode", "replace")
+    assert transaction(server)[1].endswith(
+        "([v] int NOT NULL, [k] int NOT NULL, PRIMARY KEY ([k]))"
+    )
+    server.tables[0].indexes = ("by_v",)
+    assert "would lose by_v" in load("SELECT 1 AS v", "--mode", "replace", code=1).err
+
+
+def test_the_server_is_asked_what_an_unpadded_column_would_trim(load, server):
+    server.tables = [Table("t", [Column("v", "varchar(9)", padded=False)])]
+    server.answers = {"RTRIM": [[1, "a "]]}
+    assert "row 1: 'a ' would lose its last spaces" in load("SELECT 'a ' AS v", code=1).err
+
+
 def test_a_failure_midway_never_reaches_the_table(load, server):
     server.tables = [Table("t", [Column("a", "int", nullable=False)])]
     sql = "SELECT nullif(i, {}) AS a FROM range(1, 1_000_001) t(i)"

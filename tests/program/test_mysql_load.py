@@ -1,11 +1,13 @@
 """Loads into MySQL and MariaDB, beyond what every target must do."""
 
 import json
+import threading
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
 
+from harness import servers
 from harness.relay import Relay
 
 CLIENT_LOCAL_FILES = 0x80
@@ -47,6 +49,10 @@ def test_what_the_server_would_change_is_refused(load, my):
         ("ENUM('a','it''s')", "'it''s'", "'1'"),
         ("VARCHAR(3) CHARACTER SET latin1", "'é'", "'今'"),
         ("TINYTEXT", "repeat('a', 255)", "repeat('é', 128)"),
+        ("ENUM('a\\b','😀?') COLLATE utf8mb4_general_ci", "'a\\b'", "'A\\b'"),
+        ("SET('a','b')", "'b,a'", "'3'"),
+        ("FLOAT(10,2)", "16777216", "12345678.91"),
+        ("DOUBLE(40,2)", "0.1", "123456789012345678.01"),
         ("FLOAT(5,2)", "1.25", "1.005"),
         ("DECIMAL(50,2)", "'1.25'", "'1.005'"),
         ("DECIMAL(5,2) UNSIGNED", "1", "-1"),
@@ -91,8 +97,17 @@ def test_a_trigger_that_the_user_cannot_see_survives(load, my):
     ):
         address = my.server.url(my.name, my.new_user(privileges))
         load(f"SELECT {a} AS a", "--mode", "truncate", to=address)
+    assert "trigger" in load("SELECT 1 AS b", "--mode", "replace", to=address, code=1).err
     assert (rows(my), rows(my, "SELECT a FROM seen ORDER BY a")) == ([(1,)], [(0,), (1,)])
     assert "grant" in load("SELECT 1 AS a", to=my.server.url(my.name, my.new_user()), code=1).err
+
+
+def test_a_grant_on_a_pattern_of_databases_allows_a_twin(load, my):
+    my.execute("CREATE TABLE t (a INT PRIMARY KEY)")
+    user = my.new_user(privileges="")
+    my.execute(f'GRANT ALL ON "test\\_%".* TO {user}')
+    address = my.server.url(my.name, user)
+    assert "RENAME" in load("SELECT 1 AS a", "--mode", "truncate", "--dry-run", to=address).out
 
 
 def test_a_user_who_cannot_see_the_child_tables_may_not_truncate(load, my):
@@ -103,9 +118,35 @@ def test_a_user_who_cannot_see_the_child_tables_may_not_truncate(load, my):
     user = my.new_user(privileges="")
     my.execute(f"GRANT SELECT, INSERT, DELETE ON t TO {user}")
     address = my.server.url(my.name, user)
-    assert "orphans" in load("SELECT 2 AS a", "--mode", "truncate", to=address, code=1).err
+    for to in (address, address + "?child-tables=database"):
+        assert "orphans" in load("SELECT 2 AS a", "--mode", "truncate", to=to, code=1).err
     load("SELECT 2 AS a", to=address)
     assert rows(my) == [(1,), (2,)]
+
+
+def test_a_child_table_in_another_database_is_never_orphaned(load, my, tmp_path):
+    other = type(my)(tmp_path, "other")
+    my.execute("""
+        CREATE TABLE t (a INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0);
+        CREATE TABLE near (a INT, FOREIGN KEY (a) REFERENCES t (a))
+    """)
+    key = f"CONSTRAINT distant FOREIGN KEY (a) REFERENCES {my.name}.t (a) ON DELETE CASCADE"
+    other.execute(f"CREATE TABLE child (a INT, {key}); INSERT INTO child VALUES (1)")
+    user = my.new_user("ALL")
+    address = my.server.url(my.name, user)
+
+    def truncate(to=address, code=1):
+        return load("SELECT 2 AS a", "--mode", "truncate", to=to, code=code).err
+
+    assert "REFERENCES on *.*" in truncate()
+    load("SELECT 1 AS a, 5 AS v", "--mode", "upsert", to=address)
+    my.execute(f"GRANT REFERENCES ON *.* TO {user}")
+    assert "denied" in truncate()
+    my.execute(f"GRANT SELECT ON {other.name}.child TO {user}")
+    assert "'distant'" in truncate()
+    assert (rows(my), rows(other, "SELECT * FROM child")) == ([(1, 5)], [(1,)])
+    other.destroy()
+    truncate(my.server.url(my.name, my.new_user("ALL")) + "?child-tables=database", code=0)
 
 
 def test_an_upsert_changes_no_row_by_another_key(load, my):
@@ -174,3 +215,67 @@ def test_an_upsert_into_a_fresh_table_looks_its_keys_up(load, my):
     load(sql.format(1, 30_000), "--mode", "upsert")
     assert rows_scanned() - before < 100_000_000
     assert rows(my, "SELECT count(*), sum(v) FROM t") == [(30_000, 30_000)]
+
+
+def while_filling(my, relay, action):
+    """Calls `action` once a twin is made and not yet filled. Returns the address to load."""
+    unspent = threading.Lock()
+    relay.on_request = lambda chunk: b"INSERT" in chunk and unspent.acquire(False) and action()
+    return relay.reroute(my.address) + "?ssl-mode=DISABLED"
+
+
+def test_a_reader_that_began_during_the_load_never_sees_a_part(load, my, relay_to):
+    my.execute("CREATE TABLE t (a INT)")
+    with my.connect() as connection:
+        reader = connection.cursor()
+        reader.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        begin = "START TRANSACTION WITH CONSISTENT SNAPSHOT"
+        address = while_filling(my, relay_to(my.server), lambda: reader.execute(begin))
+        load("SELECT 1 AS a", "--mode", "truncate", to=address)
+        with pytest.raises(servers.driver("pymysql").OperationalError, match="retry transaction"):
+            reader.execute("SELECT * FROM t")
+
+
+@pytest.mark.parametrize(
+    ("mode", "change"),
+    [
+        ("truncate", "CREATE INDEX by_a ON t (a)"),
+        ("truncate", "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.a = 0"),
+        ("append", "ALTER TABLE t MODIFY a FLOAT"),
+    ],
+)
+def test_a_change_of_definition_during_the_load_is_noticed(load, my, relay_to, mode, change):
+    my.execute("CREATE TABLE t (a INT)")
+    address = while_filling(my, relay_to(my.server), lambda: my.execute(change))
+    assert "changed the" in load("SELECT 16777217 AS a", "--mode", mode, to=address, code=1).err
+    assert (rows(my), rows(my, "SHOW TABLES")) == ([], [("t",)])
+
+
+def test_a_server_that_keeps_no_warnings_cannot_hide_a_change(tarn, load, my, relay_to):
+    """The relay sets what would be the server's default, which other tests share."""
+    my.execute("CREATE TABLE t (v DECIMAL(50,2))")
+    relay = relay_to(my.server)
+    relay.edit_request = lambda chunk: chunk.replace(
+        b"wait_timeout = 86400", b"max_error_count =  0"
+    )
+    address = relay.reroute(my.address) + "?ssl-mode=DISABLED"
+    reason = "max_error_count" if my.server.name == "mysql" else "truncated"
+    assert reason in load("SELECT '1.005' AS v", to=address, code=1).err
+    tarn.sync(address, "--query", "SELECT repeat('x', 40000000) AS v", "--as", "q", code=1)
+    assert rows(my) == []
+
+
+def test_replace_keeps_the_options_and_the_odd_spellings_of_a_table(load, my):
+    my.execute("SET sql_mode = ''")
+    my.execute(r"""
+        CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, `it's ``"` VARCHAR(9) DEFAULT 'a\\'',',
+          at DATETIME DEFAULT now(), CONSTRAINT odd CHECK (`it's ``"` <> 'it''s'))
+        AUTO_INCREMENT = 50 CHARSET latin1 COMMENT 'kept'""")
+    sql = """SELECT 1 AS id, '{}' AS "it's `\"\"", now() AS "at", '😀' AS new"""
+    assert "of column 'at'" in load(sql.format("x"), "--mode", "replace").err
+    load(sql.format("it''s").replace("1", "2"), code=1)
+    load("SELECT 'y' AS new")
+    found = [(key, text, new) for key, text, _, new in rows(my)]
+    assert (found[0], found[1][1:]) == ((1, "x", "😀"), ("a\\',", "y"))
+    assert found[1][0] >= 50
+    assert "COMMENT='kept'" in rows(my, "SHOW CREATE TABLE t")[0][1]

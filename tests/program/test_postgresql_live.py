@@ -312,16 +312,27 @@ def test_a_restored_server_that_repeats_a_transaction_id(tarn, own_server):
     assert places[0] == places[1]
 
 
-def test_a_crash_that_empties_an_unlogged_table(tarn):
+def test_a_crash_that_empties_an_unlogged_table_and_repeats_a_transaction_id(tarn):
     server = PostgresServer.create(OLDEST)
-    server.execute("CREATE UNLOGGED TABLE t AS SELECT 1 AS v; CHECKPOINT")
-    tarn.sync(server.url("postgres"))
+    server.execute("CREATE UNLOGGED TABLE t AS SELECT 1 AS v; CREATE TABLE u AS SELECT 'a' AS v")
+    server.execute("CHECKPOINT")
+    update = "UPDATE u SET v = '{}' RETURNING ctid::text, xmin::text"
     with server.connect() as connection:
-        os.kill(connection.info.backend_pid, signal.SIGKILL)
+        writers = "backend_type IN ('walwriter', 'background writer')"
+        pids = connection.execute(f"SELECT pid FROM pg_stat_activity WHERE {writers}").fetchall()
+        for (pid,) in pids:
+            os.kill(pid, signal.SIGSTOP)
+        connection.execute("SET synchronous_commit = off")
+        lost = connection.execute(update.format("lost")).fetchall()
+        tarn.sync(server.url("postgres"))
+        for (pid,) in pids:
+            os.kill(pid, signal.SIGKILL)
     log = server.folder / "server.log"
     wait_until(lambda: log.read_text().count("ready to accept") == 2, "the server has recovered")
+    with server.connect() as connection:
+        assert connection.execute(update.format("kept")).fetchall() == lost
     tarn.sync()
-    assert tarn.query("FROM t") == []
+    assert (tarn.query("FROM t"), tarn.query("FROM u")) == ([], [("kept",)])
     server.stop()
 
 

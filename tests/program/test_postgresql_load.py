@@ -4,10 +4,11 @@ import re
 import signal
 import subprocess
 import uuid
+from itertools import product
 
 import pytest
 
-from harness.postgres import NEWEST, OLDEST, shared_server, start_pgbouncer
+from harness.postgres import NEWEST, OLDEST, PostgresServer, shared_server, start_pgbouncer
 from harness.program import wait_until
 from harness.targets import PostgresTarget
 
@@ -208,10 +209,15 @@ def test_replace_keeps_what_still_applies(tarn, pg, roles):
     assert "CREATE POLICY" in definitions(pg)
 
 
-@pytest.mark.parametrize("column", ["serial", "int GENERATED ALWAYS AS IDENTITY"])
-@pytest.mark.parametrize("mode", ["append", "truncate", "replace"])
+@pytest.mark.parametrize(
+    ("column", "mode"),
+    [
+        *product(["serial", "int GENERATED ALWAYS AS IDENTITY"], ["append", "truncate", "replace"]),
+        ("numeric(10) DEFAULT nextval('ids')", "append"),
+    ],
+)
 def test_a_sequence_moves_only_forward(tarn, pg, column, mode):
-    pg.execute(f"DROP TABLE t; CREATE TABLE t (id {column})")
+    pg.execute(f"DROP TABLE t; CREATE SEQUENCE ids; CREATE TABLE t (id {column})")
     tarn.run(*words("SELECT i AS id FROM range(1, 4) t(i)", pg.address, mode))
     assert pg.value("INSERT INTO t DEFAULT VALUES RETURNING id") == 4
     tarn.run(*words("SELECT 1 AS id", pg.address, mode))
@@ -236,9 +242,13 @@ def test_a_role_that_is_not_the_owner(tarn, pg, roles):
     pg.execute(f"CREATE INDEX ON t (v); GRANT INSERT ON t TO {name}")
     tarn.run(*words(ROWS.format(2), address, "append"))
     assert "permission denied" in tarn.run(*words(ROWS.format(5), address, "truncate"), code=1).err
-    pg.execute(f"""GRANT TRUNCATE ON t TO {name}; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
-                   CREATE POLICY few ON t WITH CHECK (id < 9)""")
-    tarn.run(*words(ROWS.format(5), address, "truncate"))
+    pg.execute(f"GRANT TRUNCATE ON t TO {name}")
+    tarn.run(*words(ROWS.format(2), address, "truncate"))
+    pg.execute(
+        "ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON t WITH CHECK (id < 9)"
+    )
+    assert "may hide" in tarn.run(*words(ROWS.format(5), address, "truncate"), code=1).err
+    tarn.run(*words(ROWS.format(3), address, "append"))
     assert "row-level security" in tarn.run(*words(ROWS.format(9), address, "append"), code=1).err
     assert count(pg) == 5
 
@@ -272,6 +282,63 @@ def test_what_is_bound_during_a_load_is_not_lost(tarn, target, pg, change):
         target.release()
         assert "changed the table's definition" in tarn.finish(process, 1).err
     assert (count(pg), target.tables()) == (1, ["t"])
+
+
+@both_versions
+@pytest.mark.parametrize("part", ["", "view", "partitions"])
+def test_an_earlier_snapshot_sees_all_the_old_rows_or_all_the_new(tarn, target, pg, roles, part):
+    pg.execute(BOUND.get(part, CARRIED["indexes"] + ";" + CARRIED["columns"]))
+    name = roles["owner"]
+    pg.execute(f"GRANT CREATE ON SCHEMA public TO {name}; ALTER TABLE t OWNER TO {name}")
+    before, tables = definitions(pg), target.tables()
+    with pg.connect() as reader:
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        tarn.run(*words(ROWS.format(9000), pg.server.url(pg.name, name), "truncate"))
+        seen = reader.execute("SELECT count(DISTINCT v) FROM t").fetchone()
+    assert seen == ((1,) if part == "partitions" else (9000,))
+    assert (count(pg), definitions(pg), target.tables()) == (9000, before, tables)
+
+
+def test_an_earlier_snapshot_on_a_standby_sees_all_the_new_rows(tarn):
+    server = PostgresServer.create()
+    server.execute(TABLE)
+    standby = server.copy("--write-recovery-conf")
+    standby.start()
+    with server.connect() as primary, standby.connect() as reader:
+
+        def await_replay():
+            written = primary.execute("SELECT pg_current_wal_lsn()").fetchone()[0]
+            sql = f"SELECT bool_and(replay_lsn >= '{written}') FROM pg_stat_replication"
+            wait_until(lambda: primary.execute(sql).fetchone()[0], "the standby has replayed")
+
+        await_replay()
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        load = words(ROWS.format(9000), server.url("postgres"), "truncate")
+        assert "one stream" in tarn.run(*load).err
+        await_replay()
+        assert reader.execute("SELECT count(*) FROM t").fetchone() == (9000,)
+    standby.stop()
+    server.stop()
+
+
+def test_emptying_partitions_neither_cascades_nor_leaves_a_row(tarn, pg):
+    pg.execute(BOUND["partitions"])
+    pg.execute("""ALTER TABLE u ADD PRIMARY KEY (id);
+        CREATE TABLE child (id int REFERENCES u ON DELETE CASCADE); INSERT INTO child VALUES (1)""")
+    load = words(ROWS.format(5), pg.address, "truncate")
+    assert "child" in tarn.run(*load, code=1).err
+    assert pg.value("SELECT count(*) FROM child") == 1
+    pg.execute(f"""DROP TABLE child; {TRIGGER.format("trigger", "NULL")}
+                   CREATE TRIGGER g BEFORE DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()""")
+    assert "keeps old rows" in tarn.run(*load, code=1).err
+    assert count(pg) == 1
+
+
+def test_a_null_in_an_array_is_no_word(tarn, pg):
+    pg.execute("ALTER TABLE t ADD words text[], ADD ip inet")
+    load = words("SELECT 2 AS id, ['a', NULL] AS words, '::1' AS ip", pg.address, "truncate")
+    tarn.run(*load, env={"PGOPTIONS": "-c array_nulls=off"})
+    assert pg.value("SELECT words FROM t") == ["a", None]
 
 
 def test_an_append_to_a_blank_table_keeps_rows_that_came_meanwhile(tarn, target, pg):

@@ -73,6 +73,40 @@ def test_an_upsert_goes_by_the_keys_collation(load, target):
     assert target.rows("SELECT * FROM t") == [("a", 2)]
 
 
+def test_an_upsert_goes_by_the_collation_of_the_index_not_the_column(load, target):
+    target.execute("""
+        CREATE TABLE t (k TEXT COLLATE NOCASE, v INT, UNIQUE (k COLLATE BINARY))
+        INSERT INTO t VALUES ('a', 0)
+    """)
+    load("SELECT 'A' AS k, 1 AS v", "--mode", "upsert", "--key", "k")
+    assert target.rows("SELECT * FROM t ORDER BY v") == [("a", 0), ("A", 1)]
+
+
+def test_empty_text_is_not_null(load, target):
+    load("SELECT '' AS words, ''::BLOB AS bytes")
+    assert target.rows("SELECT * FROM t") == [("", b"")]
+
+
+def test_replace_reads_every_kind_of_quote(tarn, target):
+    target.database.execute("""
+        CREATE TABLE [a t] ([it's] INT UNIQUE ON CONFLICT IGNORE, -- a, comment's
+            `b``,` TEXT DEFAULT '[,' CHECK ("b`," <> [gone one]), [gone one]);
+        CREATE TRIGGER g AFTER INSERT ON [a t] BEGIN SELECT 1; END;
+    """)
+
+    def replace(keys, code):
+        sql = f"""SELECT unnest({keys}) AS "it's", 'x' AS "b`," """
+        words = ["--to", target.address, "--table", "a t", "--mode", "replace"]
+        return tarn.run("load", sql, *words, code=code).err
+
+    assert "trigger 'g'" in replace([1], 1)
+    target.execute("DROP TRIGGER g")
+    assert "UNIQUE" in replace([1, 1], 1)
+    assert "lacks CHECK" in replace([1], 0)
+    target.execute("INSERT INTO [a t] DEFAULT VALUES")
+    assert target.rows("SELECT * FROM [a t]") == [(1, "x"), (None, "[,")]
+
+
 def test_triggers_fire_and_old_orphans_are_let_be(load, target):
     target.execute("""
         CREATE TABLE parent (id INTEGER PRIMARY KEY)

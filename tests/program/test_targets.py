@@ -78,6 +78,35 @@ def test_a_replace_with_the_same_columns_keeps_the_indexes(load, target):
     assert target.has_index("by_v")
 
 
+@every(lambda kind: kind.carries_definitions)
+def test_a_replace_with_other_columns_keeps_what_still_applies(load, target):
+    target.execute("CREATE TABLE parent (id BIGINT PRIMARY KEY)\nINSERT INTO parent VALUES (1)")
+    columns = "id INT PRIMARY KEY, gone INT, v VARCHAR(9) NOT NULL, n BIGINT DEFAULT 7, up BIGINT"
+    rules = "UNIQUE (v), UNIQUE (n, gone), CHECK (n > 0), FOREIGN KEY (up) REFERENCES parent (id)"
+    target.execute(f"""
+        CREATE TABLE t ({columns}, {rules})
+        CREATE INDEX by_n ON t (n, v)
+        CREATE INDEX by_gone ON t (n, gone)
+    """)
+
+    def row(key=2, v="'b'", n=1, up=1):
+        return f"SELECT 0.5 AS new, {v} AS v, {key}::BIGINT AS id, {n}::BIGINT n, {up}::BIGINT up"
+
+    load(row(up=9), "--mode", "replace", code=1)
+    assert "by_gone" in load(row(1, "'a'"), "--mode", "replace").err
+    assert target.columns("t") == ["new", "v", "id", "n", "up"]
+    assert (target.has_index("by_n"), target.has_index("by_gone")) == (True, False)
+    for broken in (row(key=1), row(v="'a'"), row(v="NULL"), row(n=0), row(up=9)):
+        load(broken, code=1)
+    load(row())
+    load("SELECT 3 AS id, 'c' AS v")
+    assert target.rows("SELECT id, n FROM t ORDER BY id") == [(1, 1), (2, 1), (3, 7)]
+
+    load("SELECT 1 AS id, 'a' AS v", "--mode", "replace", "--key", "v")
+    load("SELECT 1 AS id, 'b' AS v", "--mode", "upsert")
+    assert target.rows("SELECT * FROM t ORDER BY v") == [(1, "a"), (1, "b")]
+
+
 @every()
 @pytest.mark.parametrize("streams", [1, 3])
 def test_every_row_arrives_once(load, target, streams):
@@ -216,7 +245,7 @@ def test_dependents_survive_and_nothing_cascades(load, target, filled):
     """)
     load("FROM (VALUES (2, 'new'), (3, 'new')) t(id, v)", "--mode", "truncate")
     refusal = load("SELECT 3 AS id, 'orphans' AS v", "--mode", "truncate", code=1).err
-    assert "child" in refusal
+    assert ("child_of_t" if target.names_constraints else "child") in refusal
     assert "seen" in load("SELECT 2 AS id", "--mode", "replace", code=1).err
 
     assert target.rows("SELECT * FROM seen ORDER BY id") == [(2, "new"), (3, "new")]
@@ -291,6 +320,17 @@ def test_a_dropped_connection_leaves_the_old_rows(tarn, load, target, filled, mo
     assert filled() == OLD
     load("SELECT 3 AS id, 'new' AS v", "--mode", mode)
     assert target.tables() == ["t"]
+
+
+@every(lambda kind: kind.last_request)
+def test_a_commit_without_an_answer_is_not_called_a_failure(tarn, target, filled, relay_to):
+    relay, requests = relay_to(target.database.server), []
+    relay.on_request = requests.append
+    relay.on_reply = lambda _: requests[-1:] == [target.last_request] and relay.cut()
+    address = relay.reroute(target.address) + target.in_clear
+    sql = "SELECT 3 AS id, 'new' AS v"
+    assert "look before" in tarn.run("load", sql, "--to", address, "--table", "t", code=1).err
+    assert filled() == [*OLD, (3, "new")]
 
 
 @every()

@@ -107,8 +107,7 @@ bool IsRefusal(const Error& error) {
   return std::string_view(error.what()).starts_with("Constraint Error");
 }
 
-void Fill(SqlSession& session, const LoadPlan& plan, RowFeed& rows) try {
-  const Script script = Script::For(session, plan);
+void Fill(SqlSession& session, const LoadPlan& plan, const Script& script, RowFeed& rows) try {
   for (const std::string& sql : script.before) session.Execute(sql);
   Filler filler(session, plan, script);
   WriteInOrder(rows, plan.threads, std::identity(),
@@ -162,7 +161,7 @@ class DuckDbTarget : public LoadTarget {
   TargetLimits limits() const override { return {.system = "DuckDB"}; }
 
   std::optional<TargetTable> Describe(const TableName& name) override {
-    return DescribeTable(*Inspect(), name);
+    return described_ = DescribeTable(*Inspect(), name);
   }
 
   std::string DeclaredTypeFor(const QueryColumn& column, bool /*in_key*/) override {
@@ -189,8 +188,10 @@ class DuckDbTarget : public LoadTarget {
     const std::optional<File> original =
         PathExists(path_) ? std::optional(CopyOriginal(session, draft)) : std::nullopt;
     Attach(session, draft.path(), /*read_only=*/false);
-    LoadOutcome outcome = OutcomeOf(plan);
-    Fill(session, plan, rows);
+    RequireSameColumns(described_, DescribeTable(session, plan.table.name));
+    const Script script = Script::For(session, plan);
+    LoadOutcome outcome = {.notes = script.notes};
+    Fill(session, plan, script, rows);
     AdvanceSequences(session, plan, outcome);
     // DETACH would not tell of a failure to write.
     session.Execute("CHECKPOINT");
@@ -209,6 +210,7 @@ class DuckDbTarget : public LoadTarget {
 
   std::string path_;
   Resources resources_;
+  std::optional<TargetTable> described_;
 };
 
 }  // namespace

@@ -100,6 +100,14 @@ std::vector<std::string> DependentsOf(SqlSession& session, const TableName& tabl
   return dependents;
 }
 
+std::string DefinitionOf(SqlSession& session, const TableName& table) {
+  return *session.QueryText("SELECT sql FROM duckdb_tables() WHERE " + Names(table)).at(0).at(0);
+}
+
+TextRows IndexesOf(SqlSession& session, const TableName& table) {
+  return session.QueryText("SELECT index_name, sql FROM duckdb_indexes() WHERE " + Names(table));
+}
+
 std::optional<std::string> SequenceOf(SqlSession& session, const TableName& table,
                                       const std::string& column) {
   const TextRows found = session.QueryText(

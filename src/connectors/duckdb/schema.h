@@ -21,6 +21,10 @@ std::vector<TableName> DescendantsOf(SqlSession& session, const TableName& table
 // What dropping the table would break, as HasDependents takes it.
 std::vector<std::string> DependentsOf(SqlSession& session, const TableName& table);
 
+// The SQL that made the table; and the names and SQL of its indexes.
+std::string DefinitionOf(SqlSession& session, const TableName& table);
+TextRows IndexesOf(SqlSession& session, const TableName& table);
+
 // The sequence that a column's default draws from.
 std::optional<std::string> SequenceOf(SqlSession& session, const TableName& table,
                                       const std::string& column);

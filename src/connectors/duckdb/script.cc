@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "connectors/duckdb/schema.h"
+#include "connectors/replacement.h"
 #include "connectors/target_sql.h"
 
 namespace tarn::duckdb {
@@ -52,6 +53,20 @@ void PlanTruncate(SqlSession& session, const TableName& table, Script& script) {
   script.before.push_back("DELETE FROM " + QuoteTable(table));
 }
 
+void PlanReplacement(SqlSession& session, const LoadPlan& plan, Script& script) {
+  const TableName& name = plan.table.name;
+  if (const auto dependents = DependentsOf(session, name); !dependents.empty())
+    throw HasDependents(name, dependents);
+  Replacement replacement(DescribeTable(session, name).value(), DefinitionOf(session, name),
+                          plan.table);
+  script.before = {"DROP TABLE " + QuoteTable(name),
+                   fmt::format("CREATE TABLE {} {}", QuoteTable(name), replacement.Definition())};
+  for (const auto& index : IndexesOf(session, name)) {
+    if (replacement.KeepsIndex(*index[0], *index[1])) script.before.push_back(*index[1]);
+  }
+  script.notes = replacement.Notes();
+}
+
 }  // namespace
 
 ValueForm FormFor(const TargetColumn& target, const QueryColumn& source) {
@@ -65,25 +80,22 @@ Script Script::For(SqlSession& session, const LoadPlan& plan) {
   const TableName& name = plan.table.name;
   const std::string table = QuoteTable(name);
   Script script;
-  if (plan.mode == LoadMode::kReplace) {
-    if (const auto dependents = DependentsOf(session, name); !dependents.empty())
-      throw HasDependents(name, dependents);
-    script.before.push_back("DROP TABLE " + table);
-  }
+  if (plan.mode == LoadMode::kReplace) PlanReplacement(session, plan, script);
   if (plan.mode == LoadMode::kTruncate) PlanTruncate(session, name, script);
   // It frees the old rows' blocks for the new ones.
   if (!script.before.empty()) script.before.emplace_back("CHECKPOINT");
   if (plan.missing && !name.schema.empty())
     script.before.push_back("CREATE SCHEMA IF NOT EXISTS " + QuoteName(name.schema));
-  if (plan.missing || plan.mode == LoadMode::kReplace)
+  if (plan.missing)
     script.before.push_back(fmt::format("CREATE TABLE {} {}", table, TableDefinition(plan.table)));
   script.before.emplace_back("BEGIN");
 
   PlanStage(plan, script);
   const std::string stage = fmt::format("temp.{}", kStage);
+  const ColumnLists columns(plan);
   script.drain_stage =
       plan.mode == LoadMode::kUpsert
-          ? MergeStatements(plan, table, stage)
+          ? MergeStatements(columns, table, stage, columns.KeysMatch())
           : std::vector{fmt::format("INSERT INTO {} BY NAME FROM {}", table, stage)};
   return script;
 }

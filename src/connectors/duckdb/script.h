@@ -34,6 +34,7 @@ struct Script {
   std::vector<Check> checks;
   std::vector<std::string> drain_stage;
   std::vector<Return> returns;  // After the COMMIT.
+  std::vector<std::string> notes;
 
   // Throws kData for a `replace` that would break other objects.
   static Script For(SqlSession& session, const LoadPlan& plan);

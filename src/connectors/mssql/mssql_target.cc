@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/daemon.h"
-#include "base/interrupt.h"
 #include "connectors/mssql/script.h"
 #include "connectors/mssql/stage.h"
 #include "connectors/mssql/types.h"
@@ -14,6 +12,10 @@ namespace tarn::mssql {
 namespace {
 
 constexpr const char* kCommit = "COMMIT TRANSACTION";
+
+std::optional<TargetTable> TableOf(const std::optional<TableFacts>& facts) {
+  return facts ? std::optional(facts->table) : std::nullopt;
+}
 
 class MssqlTarget : public LoadTarget {
  public:
@@ -33,7 +35,7 @@ class MssqlTarget : public LoadTarget {
           .WithHint("name a table that is not temporary");
     }
     facts_ = TableFacts::Of(connection_, name);
-    return facts_ ? std::optional(facts_->table) : std::nullopt;
+    return TableOf(facts_);
   }
 
   std::string DeclaredTypeFor(const QueryColumn& column, bool in_key) override {
@@ -62,16 +64,15 @@ class MssqlTarget : public LoadTarget {
         rows, plan.threads, [&](const LoadBatch& batch) { return StagedRows(plan, batch); },
         [&](StagedRows& staged) { copy.Send(staged); });
     copy.Finish();
+    RequireSameColumns(TableOf(facts_), TableOf(TableFacts::Of(connection_, plan.table.name)));
     for (const Script::Check& check : script.checks) {
       for (const Connection::Row& row : connection_.Query(check.sql))
         throw RefusedValue(plan.columns[check.column].target, std::stoll(row[0]), row[1],
                            check.fault);
     }
     for (const std::string& sql : script.transaction) connection_.Query(sql);
-    ThrowIfInterrupted();
-    const InterruptShield shield;
-    connection_.Query(kCommit);
-    return OutcomeOf(plan);
+    AwaitCommit([&] { connection_.Query(kCommit); });
+    return {};
   }
 
  private:

@@ -17,7 +17,9 @@ constexpr std::string_view kFindTable =
     R"(SELECT o.name, SCHEMA_NAME(o.schema_id), LOWER(o.type_desc), o.object_id,
   CASE WHEN HAS_PERMS_BY_NAME(QUOTENAME(SCHEMA_NAME(o.schema_id)) + N'.' + QUOTENAME(o.name), 'OBJECT', 'ALTER') = 1
     AND t.is_replicated = 0 AND t.is_merge_published = 0 AND t.is_tracked_by_cdc = 0
-    AND t.temporal_type = 0 AND t.is_memory_optimized = 0 THEN 1 ELSE 0 END
+    AND t.temporal_type = 0 AND t.is_memory_optimized = 0 THEN 1 ELSE 0 END,
+  OBJECTPROPERTY(o.object_id, 'TableHasForeignRef'),
+  HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION')
 FROM sys.objects AS o LEFT JOIN sys.tables AS t ON t.object_id = o.object_id
 WHERE o.schema_id = SCHEMA_ID({}) AND LOWER(o.name) = LOWER({}))";
 
@@ -25,7 +27,7 @@ constexpr std::string_view kColumns =
     R"(SELECT name, ISNULL(TYPE_NAME(system_type_id), TYPE_NAME(user_type_id)),
   max_length, [precision], scale, is_nullable, is_identity, default_object_id,
   CASE WHEN is_computed = 1 OR generated_always_type <> 0 OR system_type_id = 189 THEN 1 ELSE 0 END,
-  collation_name
+  collation_name, is_ansi_padded
 FROM sys.columns WHERE object_id = {} ORDER BY column_id)";
 
 constexpr std::string_view kKeys =
@@ -42,6 +44,11 @@ FROM sys.foreign_keys WHERE referenced_object_id = {0}
 UNION SELECT 2, OBJECT_NAME(object_id), NULL, NULL FROM sys.objects
 WHERE type IN ('V', 'TR', 'FN', 'IF', 'TF', 'P') AND (parent_object_id = {0}
   OR object_id IN (SELECT object_id FROM sys.sql_dependencies WHERE referenced_major_id = {0})))";
+
+constexpr std::string_view kParts = R"(SELECT name FROM sys.indexes
+WHERE object_id = {0} AND index_id > 0 AND is_primary_key = 0 AND is_hypothetical = 0
+UNION ALL SELECT name FROM sys.objects WHERE parent_object_id = {0} AND type IN ('C', 'D', 'F')
+UNION ALL SELECT DISTINCT N'its grants' FROM sys.database_permissions WHERE class = 1 AND major_id = {0})";
 
 std::string Declared(const Row& column) {
   const std::string& type = column[1];
@@ -80,6 +87,7 @@ std::optional<TableFacts> TableFacts::Of(Connection& connection, const TableName
                                    .computed = row[8] == "1"});
     if (row[6] == "1") facts.identity = row[0];
     if (!row[9].empty()) facts.collations[row[0]] = row[9];
+    if (row[1].starts_with("var") && row[2] != "-1" && row[10] == "0") facts.trimmed.insert(row[0]);
   }
   std::string last;
   for (const Row& row : connection.Query(fmt::format(kKeys, id))) {
@@ -93,6 +101,10 @@ std::optional<TableFacts> TableFacts::Of(Connection& connection, const TableName
                                 .name = row[1],
                                 .child = {.schema = row[2], .name = row[3]}});
   }
+  for (const Row& row : connection.Query(fmt::format(kParts, id))) facts.parts.push_back(row[0]);
+  if (!facts.identity.empty()) facts.parts.emplace_back("its identity");
+  facts.is_referenced = object[5] == "1";
+  facts.sees_all = object[6] == "1";
   facts.allows_truncate = object[4] == "1" && facts.identity.empty() && facts.dependents.empty();
   return facts;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,12 @@ struct TableFacts {
   std::string identity;                           // Its column, if any.
   std::map<std::string, std::string> collations;  // By column.
   std::vector<Dependent> dependents;
+  std::set<std::string> trimmed;  // Columns made under ANSI_PADDING OFF.
+  // What a new table would not have, by name.
+  std::vector<std::string> parts;
   bool allows_truncate = false;
+  bool is_referenced = false;  // By a foreign key, which this user may not be shown.
+  bool sees_all = false;       // Every object and grant of the database.
 
   static std::optional<TableFacts> Of(Connection& connection, const TableName& name);
 };

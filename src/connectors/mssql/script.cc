@@ -25,6 +25,18 @@ class Planner {
     std::vector<Script::Check> checks;
     for (size_t i = 0; i < plan_.columns.size(); ++i) {
       const std::string type = BaseTypeName(plan_.columns[i].target.declared);
+      if (facts_.trimmed.contains(plan_.columns[i].target.name)) {
+        checks.push_back(
+            {.column = i,
+             .sql = fmt::format(
+                 "SELECT TOP (1) n, LEFT({0}, 100) FROM {1} WHERE DATALENGTH(c{2}) > 1 AND {3}",
+                 Value(i), kStage, i,
+                 fmt::format(
+                     fmt::runtime(type == "varchar" ? "DATALENGTH(RTRIM({0})) < DATALENGTH({0})"
+                                                    : "SUBSTRING({0}, DATALENGTH({0}), 1) = 0x00"),
+                     Value(i))),
+             .fault = "would lose its last spaces or zeros, as the column has ANSI_PADDING OFF"});
+      }
       if (type != "char" && type != "varchar" && type != "text") continue;
       checks.push_back({.column = i,
                         .sql = fmt::format(
@@ -75,7 +87,7 @@ class Planner {
     const bool shares_table = plan_.mode == LoadMode::kAppend && !plan_.missing;
     std::string sql =
         plan_.mode == LoadMode::kUpsert
-            ? InsertMissingSql(columns_, table_, Rows())
+            ? InsertMissingSql(columns_, table_, Rows(), columns_.KeysMatch())
             : fmt::format("INSERT INTO {0}{1} ({2}) SELECT {2} FROM {3} AS s", table_,
                           shares_table ? "" : " WITH (TABLOCK)", columns_.All(), Rows());
     const bool loads_identity = std::ranges::any_of(plan_.columns, [&](const LoadedColumn& column) {
@@ -133,8 +145,16 @@ Script Script::For(const LoadPlan& plan, const std::optional<TableFacts>& facts)
   const Planner planner(plan, creates ? TableFacts() : *facts);
   Script script = {.checks = planner.Checks(), .transaction = {"BEGIN TRANSACTION"}};
   std::vector<std::string>& statements = script.transaction;
+  // A hidden foreign key would cascade, and hidden grants would go with the table.
+  if (facts && !facts->sees_all &&
+      (plan.mode == LoadMode::kReplace ||
+       (plan.mode == LoadMode::kTruncate && facts->is_referenced))) {
+    throw Error(ErrorKind::kData, "the server may hide from this user what depends on the table")
+        .WithHint("have an administrator GRANT VIEW DEFINITION on the database");
+  }
   if (plan.mode == LoadMode::kReplace) {
     RefuseDependents(*facts);
+    if (!facts->parts.empty()) throw WouldLose(plan.table.name, facts->parts);
     statements.push_back("DROP TABLE " + table);
   }
   if (creates)

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <map>
 #include <vector>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "connectors/url_values.h"
 
 namespace tarn::mssql {
 namespace {
@@ -40,24 +40,11 @@ Parameters ParametersOf(const Url& url) {
   return parameters;
 }
 
-Error BadValue(std::string_view name, std::string_view value, std::string_view wanted) {
-  return Error(ErrorKind::kUsage, fmt::format("'{}' is no value for {}", value, name))
-      .WithHint(fmt::format("give {}", wanted));
-}
-
 bool IsOn(std::string_view name, std::string_view value) {
   const std::string word = Lowercase(value);
   if (word == "true" || word == "yes" || word == "mandatory") return true;
   if (word == "false" || word == "no" || word == "optional") return false;
-  throw BadValue(name, value, name == "encrypt" ? "true, false or strict" : "true or false");
-}
-
-int Number(std::string_view name, const std::string& text) {
-  uint16_t number = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end || number == 0)
-    throw BadValue(name, text, "a number from 1 to 65535");
-  return number;
+  throw BadSetting(name, value, name == "encrypt" ? "true, false or strict" : "true or false");
 }
 
 // These go into a configuration file.
@@ -67,7 +54,7 @@ std::string PlainName(std::string_view name, std::string value) {
     return std::isalnum(c) != 0 || std::string_view("-._:$").find(c) != std::string_view::npos;
   };
   if (value.size() > kLongest || !std::ranges::all_of(value, is_plain))
-    throw BadValue(name, value, "letters, digits and the marks - . _ : $");
+    throw BadSetting(name, value, "letters, digits and the marks - . _ : $");
   return value;
 }
 
@@ -87,7 +74,7 @@ Settings Settings::Of(const Url& url) {
   const char* const usual_password = std::getenv("SQLCMDPASSWORD");
   Settings settings = {
       .host = PlainName("the host", host.name.empty() ? "localhost" : host.name),
-      .port = host.port.empty() ? "" : std::to_string(Number("the port", host.port)),
+      .port = host.port.empty() ? "" : std::to_string(NumberSetting("the port", host.port)),
       .instance = PlainName("instance", given["instance"]),
       .user = url.user,
       .password = url.Password().value_or(usual_password != nullptr ? usual_password : ""),
@@ -95,7 +82,7 @@ Settings Settings::Of(const Url& url) {
       .service_principal = given["server-spn"],
       .ca_file = given["ssl-ca"],
       .certificate_host = PlainName("host-name-in-certificate", given["host-name-in-certificate"]),
-      .connect_seconds = Number("connect-timeout", given["connect-timeout"])};
+      .connect_seconds = NumberSetting("connect-timeout", given["connect-timeout"])};
   if (settings.port.empty() && settings.instance.empty()) settings.port = "1433";
   if (EqualsIgnoringCase(given["encrypt"], "strict")) {
     settings.encryption = Encryption::kStrict;

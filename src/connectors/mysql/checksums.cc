@@ -64,7 +64,7 @@ std::vector<RangeSum> SumOnServer(Connection& connection, const Relation& relati
                         .checksum = std::stoull(row[2].value_or("0"))};
     }
     // A row whose text passes max_allowed_packet is left out of the sum, with only a warning.
-    if (connection.warnings() > 0) return SumByReading(connection, relation, span);
+    if (connection.warning_count() > 0) return SumByReading(connection, relation, span);
   }
   std::erase_if(sums, [](const RangeSum& range) { return range.rows == 0; });
   return sums;

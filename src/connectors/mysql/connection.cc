@@ -2,6 +2,7 @@
 
 #include <mariadb/errmsg.h>
 #include <mariadb/mysql.h>
+#include <mariadb/mysqld_error.h>
 
 #include <algorithm>
 #include <mutex>
@@ -12,16 +13,19 @@
 #include "base/socket.h"
 #include "connectors/mysql/failures.h"
 #include "connectors/mysql/tls.h"
+#include "connectors/source_query.h"
 
 namespace tarn::mysql {
 namespace {
 
 // The server's defaults may cut a result short, or hang up on a reader that is busy writing.
+// MySQL lets only an administrator set max_error_count.
 constexpr const char* kSessionSettings =
     "SET SESSION time_zone = '+00:00', character_set_client = utf8mb4,"
     " character_set_connection = utf8mb4, character_set_results = NULL, autocommit = 1,"
     " completion_type = NO_CHAIN, sql_select_limit = 18446744073709551615, sql_big_selects = 1,"
-    " net_write_timeout = 3600, wait_timeout = 86400";
+    " group_concat_max_len = 1073741824, net_write_timeout = 3600, wait_timeout = 86400"
+    " /*M! , max_error_count = 1024 */";
 
 constexpr unsigned kBinaryCharset = 63;
 constexpr unsigned char kEndOfRows = 0xfe;
@@ -97,8 +101,7 @@ class Connection::Statement {
 
   Statement& WithoutParameters() {
     if (mysql_stmt_param_count(handle_.get()) == 0) return *this;
-    throw Error(ErrorKind::kUsage, "the query has a parameter, which nothing would fill")
-        .WithHint("write the value into the query");
+    throw QueryHasParameter();
   }
 
   uint32_t id() const { return handle_->stmt_id; }
@@ -191,7 +194,7 @@ std::vector<Connection::TextRow> Connection::Query(const std::string& sql) {
   const std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result(mysql_store_result(Handle()),
                                                                 mysql_free_result);
   if (!result && mysql_field_count(Handle()) != 0) Fail();
-  warnings_ = mysql_warning_count(Handle());
+  warning_count_ = mysql_warning_count(Handle());
   std::vector<TextRow> rows(result ? mysql_num_rows(result.get()) : 0);
   for (TextRow& row : rows) {
     const char* const* const values = mysql_fetch_row(result.get());
@@ -215,24 +218,49 @@ void Connection::Stream(const std::string& select,
   Statement statement(*this, select);
   statement.WithoutParameters().Execute();
   MYSQL* const handle = Handle();
+  bool is_whole = false;
   try {
     begin(statement.Fields());
-    for (;;) {
+    while (!is_whole) {
       const auto size = mysql_net_read_packet(handle);
       if (size == packet_error) break;
       const unsigned char* const packet = handle->net.read_pos;
-      if (packet[0] == kEndOfRows) {
-        warnings_ = size > 2 ? packet[1] | (packet[2] << 8) : 0;
-        return statement.EndRows();
+      is_whole = packet[0] == kEndOfRows;
+      if (is_whole) {
+        warning_count_ = size > 2 ? packet[1] | (packet[2] << 8) : 0;
+      } else {
+        take_row({reinterpret_cast<const char*>(packet), size});
       }
-      take_row({reinterpret_cast<const char*>(packet), size});
     }
   } catch (...) {
     Abandon();
     throw;
   }
   statement.EndRows();
-  Fail();
+  if (!is_whole) Fail();
+  CheckNothingWasCut();
+}
+
+// A long value comes as NULL or in part, and a deep recursion of MariaDB's just stops.
+void Connection::CheckNothingWasCut() {
+  constexpr unsigned kResultIncomplete = 1931;
+  for (const Warning& warning : Warnings()) {
+    const bool is_long = warning.code == ER_WARN_ALLOWED_PACKET_OVERFLOWED ||
+                         warning.code == ER_CUT_VALUE_GROUP_CONCAT;
+    if (!is_long && !(is_mariadb_ && warning.code == kResultIncomplete)) continue;
+    throw Error(ErrorKind::kSource, "the server cut the result short: " + warning.text)
+        .WithHint(is_long ? "raise the server's max_allowed_packet"
+                          : "raise the limit that it names, such as max_recursive_iterations");
+  }
+}
+
+std::vector<Connection::Warning> Connection::Warnings() {
+  std::vector<Warning> warnings;
+  if (warning_count_ == 0) return warnings;
+  for (const TextRow& row : Query("SHOW WARNINGS"))
+    warnings.push_back({.code = static_cast<unsigned>(std::stoul(*row[1])), .text = *row[2]});
+  if (warnings.empty()) throw HiddenWarnings();
+  return warnings;
 }
 
 uint32_t Connection::Prepare(const std::string& sql) {
@@ -246,7 +274,7 @@ void Connection::ExecutePrepared(std::string_view packet) {
                                   /*skip_check=*/1, nullptr) != 0 ||
       mysql_read_query_result(handle) != 0)
     Fail();
-  warnings_ = mysql_warning_count(handle);
+  warning_count_ = mysql_warning_count(handle);
 }
 
 std::string Connection::Quote(std::string_view text) const {

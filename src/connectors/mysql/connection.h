@@ -62,6 +62,7 @@ class Connection {
 
   // Runs a SELECT, and passes on its columns and then each row as the binary protocol has it. A
   // row's bytes last for the call. If a callback throws, the connection is no longer usable.
+  // Throws kSource if the server warns that it cut the result short.
   void Stream(const std::string& select, const std::function<void(std::vector<Field>)>& begin,
               const std::function<void(std::string_view)>& take_row);
 
@@ -71,7 +72,14 @@ class Connection {
   void ExecutePrepared(std::string_view packet);
 
   // How many the last statement raised.
-  unsigned warnings() const { return warnings_; }
+  unsigned warning_count() const { return warning_count_; }
+  struct Warning {
+    unsigned code = 0;
+    std::string text;
+  };
+  // The first of them, up to the server's max_error_count. Throws kSource if that hides them all.
+  std::vector<Warning> Warnings();
+  const Settings& settings() const { return settings_; }
   bool usable() const { return handle_ != nullptr; }
   bool is_mariadb() const { return is_mariadb_; }
 
@@ -88,11 +96,12 @@ class Connection {
   [[noreturn]] void Fail(unsigned code, const std::string& message);
   [[noreturn]] void Fail();
   void Abandon();
+  void CheckNothingWasCut();
 
   const Settings& settings_;
   std::vector<std::shared_ptr<Statement>> prepared_;
   std::unique_ptr<st_mysql, Closer> handle_;
-  unsigned warnings_ = 0;
+  unsigned warning_count_ = 0;
   bool is_mariadb_ = false;
 };
 

@@ -124,6 +124,12 @@ StatementError::StatementError(unsigned code, std::string_view message, const Se
                 .WithHint(StatementHint(code, settings))),
       code_(code) {}
 
+Error HiddenWarnings() {
+  return Error(ErrorKind::kSource,
+               "the server hides its warnings, which may say that it changed a value")
+      .WithHint("have an administrator raise max_error_count");
+}
+
 Error ConnectFailure(unsigned code, std::string_view message, const Settings& settings,
                      bool reached_before) {
   return Error(reached_before && MayPass(code) ? ErrorKind::kDropped : ErrorKind::kSource,

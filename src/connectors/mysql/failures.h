@@ -21,6 +21,9 @@ class StatementError : public Error {
   unsigned code_;
 };
 
+// The server raised warnings, and does not say which.
+Error HiddenWarnings();
+
 // Of the kind kDropped only for a server that was `reached_before`, and may be restarting.
 Error ConnectFailure(unsigned code, std::string_view message, const Settings& settings,
                      bool reached_before);

@@ -10,18 +10,14 @@
 #include "base/text.h"
 #include "connectors/column_choice.h"
 #include "connectors/mysql/failures.h"
+#include "connectors/mysql/load/script.h"
+#include "connectors/names_of.h"
+#include "connectors/source_query.h"
 
 namespace tarn::mysql {
 namespace {
 
 using Columns = std::vector<ServerColumn>;
-
-template <typename Named>
-std::vector<std::string> NamesOf(const std::vector<Named>& items) {
-  std::vector<std::string> names;
-  for (const Named& item : items) names.push_back(item.name);
-  return names;
-}
 
 // Good only under the present sql_mode, which decides what a backslash means.
 std::string IsTable(const Connection& connection, const std::string& table) {
@@ -73,11 +69,8 @@ std::vector<std::string> PickNames(std::span<const std::string> all, const ReadR
 }
 
 Relation DescribeQuery(Connection& connection, const ReadRequest& request) {
-  const std::string_view query = request.query;
   // As a derived table it can only be a single statement that reads.
-  Relation relation = {
-      .label = "the query",
-      .from = fmt::format("({}\n) AS q", query.substr(0, query.find_last_not_of("; \t\r\n") + 1))};
+  Relation relation = {.label = "the query", .from = AsSubquery(request.query) + " AS q"};
   const auto all = NamesOf(connection.Describe("SELECT * FROM " + relation.from));
   PlanColumns(DescribeColumns(connection, relation.from, PickNames(all, request, relation.label)),
               request, relation);
@@ -217,6 +210,7 @@ std::vector<SourceTable> ListRelations(Connection& connection) {
   for (const Connection::TextRow& row : connection.Query("SHOW FULL TABLES")) {
     const bool is_table = row[1] == "BASE TABLE" || row[1] == "SYSTEM VERSIONED";
     tables.push_back({.name = *row[0], .skipped_as = is_table ? "" : "a " + Lowercase(*row[1])});
+    if (LockOfAside(*row[0])) tables.back().skipped_as = "part of a load";
   }
   std::ranges::sort(tables, {}, &SourceTable::name);
   return tables;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <span>
 #include <vector>
@@ -11,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "connectors/mysql/option_files.h"
+#include "connectors/url_values.h"
 
 namespace tarn::mysql {
 namespace {
@@ -20,8 +20,8 @@ constexpr int kUsualPort = 3306;
 Options UrlOptions(const Url& url) {
   // Other programs' URLs often state a charset, which plays no part here.
   static const std::vector<std::string> kParameters = {
-      "socket",  "ssl-mode", "ssl-ca",    "ssl-capath",      "ssl-cert",
-      "ssl-key", "compress", "checksums", "connect-timeout", "charset"};
+      "socket",   "ssl-mode",  "ssl-ca",          "ssl-capath",   "ssl-cert", "ssl-key",
+      "compress", "checksums", "connect-timeout", "child-tables", "charset"};
   if (url.hosts.size() > 1) {
     throw Error(ErrorKind::kUsage, "a MySQL URL names one host").WithHint("leave out the others");
   }
@@ -56,19 +56,8 @@ Options EnvironmentOptions() {
   return options;
 }
 
-Error BadValue(const std::string& name, const std::string& value, const std::string& wanted) {
-  return Error(ErrorKind::kUsage, fmt::format("'{}' is no value for {}", value, name))
-      .WithHint(fmt::format("give {}, in the URL or in ~/.my.cnf", wanted));
-}
-
 int Number(Options& options, const std::string& name, int otherwise) {
-  const std::string& text = options[name];
-  if (text.empty()) return otherwise;
-  uint16_t number = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end || number == 0)
-    throw BadValue(name, text, "a number from 1 to 65535");
-  return number;
+  return options[name].empty() ? otherwise : NumberSetting(name, options[name]);
 }
 
 // `words` spell the enumerators in order.
@@ -78,7 +67,9 @@ Enum Choice(Options& options, const std::string& name, const std::vector<std::st
   const std::string& text = options[name];
   if (text.empty()) return otherwise;
   const auto found = std::ranges::find(words, OptionName(text), OptionName);
-  if (found == words.end()) throw BadValue(name, text, "one of " + Join(words, ", "));
+  if (found == words.end())
+    throw BadSetting(name, text,
+                     fmt::format("one of {}, in the URL or in ~/.my.cnf", Join(words, ", ")));
   return static_cast<Enum>(found - words.begin());
 }
 
@@ -106,23 +97,24 @@ Settings Settings::Of(const Url& url) {
   const std::string host = options["host"].empty() ? "localhost" : options["host"];
   const bool by_socket = names_socket || (host == "localhost" && !names_port &&
                                           !EqualsIgnoringCase(options["protocol"], "tcp"));
-  return {
-      .socket = by_socket ? options["socket"] : "",
-      .host = host,
-      .port = Number(options, "port", kUsualPort),
-      .user = options["user"],
-      .password = options["password"],
-      .database = options["database"],
-      .tls = Choice(options, "ssl-mode",
-                    {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"},
-                    ImpliedTlsMode(options)),
-      .ca_file = options["ssl-ca"],
-      .ca_folder = options["ssl-capath"],
-      .certificate = options["ssl-cert"],
-      .key = options["ssl-key"],
-      .connect_seconds = Number(options, "connect-timeout", 20),
-      .compress = IsOn(options["compress"]),
-      .checksums = Choice(options, "checksums", {"auto", "server", "client"}, Checksums::kAuto)};
+  return {.socket = by_socket ? options["socket"] : "",
+          .host = host,
+          .port = Number(options, "port", kUsualPort),
+          .user = options["user"],
+          .password = options["password"],
+          .database = options["database"],
+          .tls = Choice(options, "ssl-mode",
+                        {"DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"},
+                        ImpliedTlsMode(options)),
+          .ca_file = options["ssl-ca"],
+          .ca_folder = options["ssl-capath"],
+          .certificate = options["ssl-cert"],
+          .key = options["ssl-key"],
+          .connect_seconds = Number(options, "connect-timeout", 20),
+          .compress = IsOn(options["compress"]),
+          .checksums = Choice(options, "checksums", {"auto", "server", "client"}, Checksums::kAuto),
+          .child_tables =
+              Choice(options, "child-tables", {"server", "database"}, ChildTables::kInServer)};
 }
 
 std::string Settings::Place() const {

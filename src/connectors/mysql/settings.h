@@ -13,6 +13,9 @@ enum class TlsMode : uint8_t { kDisabled, kPreferred, kRequired, kVerifyCa, kVer
 // Who computes the checksums that find changes. Both get the same values.
 enum class Checksums : uint8_t { kAuto, kServer, kClient };
 
+// Where the tables that refer to a loaded one may be.
+enum class ChildTables : uint8_t { kInServer, kInDatabase };
+
 // How to reach a server.
 struct Settings {
   std::string socket;  // If it is empty, the host and port apply.
@@ -29,6 +32,7 @@ struct Settings {
   int connect_seconds = 0;
   bool compress = false;
   Checksums checksums = Checksums::kAuto;
+  ChildTables child_tables = ChildTables::kInServer;
 
   // What `url` leaves out comes from the option files, and then from the MYSQL_* variables.
   // Throws kUsage.

@@ -1,7 +1,6 @@
 #include "connectors/mysql/slice_decoder.h"
 
 #include <fmt/format.h>
-#include <mariadb/mysqld_error.h>
 
 #include <algorithm>
 #include <numeric>
@@ -59,16 +58,6 @@ BatchBuilder BuilderFor(const Relation& relation, bool keep_bad_rows) {
            .refuse = refuse}};
 }
 
-// The server sends NULL for an expression that passes max_allowed_packet.
-void CheckNothingWasCut(Connection& connection) {
-  if (connection.warnings() == 0) return;
-  for (const Connection::TextRow& warning : connection.Query("SHOW WARNINGS")) {
-    if (warning[1] != std::to_string(ER_WARN_ALLOWED_PACKET_OVERFLOWED)) continue;
-    throw Error(ErrorKind::kSource, "the server cut a value short: " + warning[2].value_or(""))
-        .WithHint("raise the server's max_allowed_packet");
-  }
-}
-
 }  // namespace
 
 SliceDecoder::SliceDecoder(const Relation& relation, bool keep_bad_rows)
@@ -100,7 +89,6 @@ std::vector<RangeSum> SliceDecoder::Read(Connection& connection, const std::stri
         std::ranges::copy(values, block_.AddRow(position, ++count));
         if (block_.Full()) end_block(false);
       });
-  CheckNothingWasCut(connection);
   end_block(true);
   for (size_t i = 0; i < zero_dates_.size(); ++i) zero_dates_[i] += parser->zero_dates(i);
   return summer.Finish();

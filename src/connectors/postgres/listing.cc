@@ -10,6 +10,7 @@ namespace {
 constexpr const char* kListingSql = R"(
 SELECT CASE nspname WHEN 'public' THEN '' ELSE nspname || '.' END || relname,
   CASE WHEN relispartition THEN 'a partition of another table'
+       WHEN relname ~ '^tarn_load_[0-9a-f]{16}_[0-9a-f]{12}$' THEN 'part of a load'
        WHEN relkind = 'v' THEN 'a view'
        WHEN relkind = 'm' THEN 'a materialized view'
        WHEN relkind = 'f' THEN 'a foreign table'

@@ -7,6 +7,7 @@
 #include "base/daemon.h"
 #include "connectors/postgres/load/describe.h"
 #include "connectors/postgres/load/load_run.h"
+#include "connectors/target_sql.h"
 
 namespace tarn::postgres {
 namespace {
@@ -73,20 +74,12 @@ class PostgresTarget : public LoadTarget {
         lead_->CommitAndGoOn();
         continue;
       }
-      // The values were shaped for the columns as they were, and the query may have taken long.
       if (!plan.missing && !route.swaps() && route.script.lock_first.empty()) {
         lead_->Query(fmt::format("LOCK TABLE {} IN ROW EXCLUSIVE MODE", route.place.Table()));
       }
-      if (!HasSameColumns(DescribeTable(*lead_, name, types_))) throw ChangedMeanwhile();
+      RequireSameColumns(described_, DescribeTable(*lead_, name, types_));
       return route;
     }
-  }
-
-  bool HasSameColumns(const std::optional<TargetTable>& now) const {
-    if (!now || !described_) return !now && !described_;
-    return std::ranges::equal(now->columns, described_->columns, [](const auto& a, const auto& b) {
-      return a.name == b.name && a.declared == b.declared;
-    });
   }
 
   void RemoveTwin(const TableName& name) const {

@@ -8,7 +8,7 @@
 
 namespace tarn::postgres {
 
-// Loads by COPY, also through a pooler in transaction mode. docs/load.md describes its routes.
+// Loads by COPY, also through a pooler in transaction mode. See docs/load-postgresql.md.
 std::unique_ptr<LoadTarget> OpenTarget(const Url& url, const Resources& resources);
 
 }  // namespace tarn::postgres

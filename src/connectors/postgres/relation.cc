@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "connectors/source_query.h"
 
 namespace tarn::postgres {
 namespace {
@@ -24,7 +25,8 @@ constexpr std::string_view kTableSettings =
 //
 // A restored backup or a crash hands out transaction ids a second time, with the same system id and
 // timeline. So fingerprints hold only for one life of the server. A crash that the postmaster
-// survives shows as a reset of the statistics, which before version 15 are too slow to ask.
+// survives shows as a reset of the statistics. Before version 15 those are too slow to ask, and
+// the new ids of the server's own processes tell.
 constexpr std::string_view kStateSql = R"(
 SELECT EXISTS (
     SELECT FROM pg_catalog.pg_locks LEFT JOIN pg_catalog.pg_class c ON c.oid = relation
@@ -41,7 +43,9 @@ SELECT EXISTS (
                                       OR r.xmax IN (SELECT pg_snapshot_xip(taken)::xid))))),
   pg_catalog.concat_ws(' ', pg_postmaster_start_time(), current_database(),
     CASE WHEN current_setting('server_version_num')::int >= 150000
-         THEN (SELECT stats_reset FROM pg_catalog.pg_stat_archiver) END),
+         THEN (SELECT stats_reset::text FROM pg_catalog.pg_stat_archiver)
+         ELSE (SELECT min(pid)::text FROM pg_catalog.pg_stat_activity
+               WHERE datid IS NULL AND usesysid IS NULL) END),
   CASE WHEN NOT pg_is_in_recovery() THEN pg_current_snapshot() END,
   current_setting('block_size'))";
 
@@ -105,10 +109,9 @@ std::string Selected(const ColumnPlan& plan, const std::string& column) {
 std::string AliasOf(size_t field) { return fmt::format("c{}", field); }
 
 std::string FromQuery(std::string_view query, size_t fields) {
-  query = query.substr(0, query.find_last_not_of("; \t\r\n") + 1);
   std::vector<std::string> aliases(fields);
   for (size_t i = 0; i < fields; ++i) aliases[i] = AliasOf(i);
-  return fmt::format("({}\n) AS t({})", query, Join(aliases, ", "));
+  return fmt::format("{} AS t({})", AsSubquery(query), Join(aliases, ", "));
 }
 
 void LoadKey(Connection& connection, const ListedTable& table, std::span<const Field> fields,

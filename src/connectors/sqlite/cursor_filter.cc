@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "connectors/source_query.h"
 #include "connectors/values/converter.h"
 
 namespace tarn::sqlite {
@@ -66,8 +67,7 @@ std::optional<Relation> FilterByCursor(const Snapshot& snapshot, Relation relati
     select.remove_suffix(kNotIndexed.size());
     relation.select = fmt::format("{} WHERE {}", select, condition);
   } else {
-    select = select.substr(0, select.find_last_not_of("; \t\r\n") + 1);
-    relation.select = fmt::format("SELECT * FROM ({}\n) WHERE {}", select, condition);
+    relation.select = fmt::format("SELECT * FROM {} WHERE {}", AsSubquery(select), condition);
   }
   try {
     snapshot.db().Prepare(relation.select);

@@ -10,6 +10,8 @@
 
 #include "base/text.h"
 #include "connectors/column_choice.h"
+#include "connectors/names_of.h"
+#include "connectors/source_query.h"
 
 namespace tarn::sqlite {
 namespace {
@@ -22,13 +24,6 @@ constexpr int64_t kComputedOnReading = 2;
 
 SqliteStatement Pragma(const SqliteConnection& db, std::string_view pragma, std::string_view name) {
   return db.Prepare(fmt::format("PRAGMA main.{}({})", pragma, QuoteText(name)));
-}
-
-template <typename Named>
-std::vector<std::string> NamesOf(const std::vector<Named>& items) {
-  std::vector<std::string> names;
-  for (const Named& item : items) names.push_back(item.name);
-  return names;
 }
 
 const RelationColumn* FindColumn(const Columns& columns, std::string_view name) {
@@ -157,8 +152,7 @@ SqliteStatement PrepareQuery(const SqliteConnection& db, const std::string& quer
         .WithHint("give --query a single SELECT");
   }
   if (sqlite3_bind_parameter_count(handle) != 0) {
-    throw Error(ErrorKind::kUsage, "the query has a parameter, which nothing would fill")
-        .WithHint("write the value into the query");
+    throw QueryHasParameter();
   }
   return statement;
 }

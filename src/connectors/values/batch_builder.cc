@@ -9,17 +9,12 @@
 #include <utility>
 
 #include "base/error.h"
+#include "connectors/values/batch_size.h"
 #include "connectors/values/json.h"
 #include "connectors/values/value_text.h"
 #include "lake/arrow_types.h"
 
 namespace tarn {
-namespace {
-
-// Small enough to reach the writer in the processor's cache, unless its arrays would be tiny.
-size_t BatchSize(size_t columns) { return std::clamp<size_t>(columns << 14, 1 << 20, 4 << 20); }
-
-}  // namespace
 
 Error BadRowError(const BadRow& bad, const std::string& label, std::string_view fix) {
   const std::string place = label.empty() ? bad.row : fmt::format("{} of {}", bad.row, label);

@@ -17,7 +17,7 @@ class Relay:
         self.replied = 0  # Bytes from the server.
         self.connections = 0
         self.on_request = self.on_reply = lambda chunk: None
-        self.edit_reply = lambda chunk: chunk
+        self.edit_request = self.edit_reply = lambda chunk: chunk
         self._sockets = []
         self._lock = threading.Lock()
         threading.Thread(target=self._accept, daemon=True).start()
@@ -74,6 +74,6 @@ class Relay:
                 with self._lock:
                     self.replied += len(chunk) if is_reply else 0
                 (self.on_reply if is_reply else self.on_request)(chunk)
-                target.sendall(self.edit_reply(chunk) if is_reply else chunk)
+                target.sendall((self.edit_reply if is_reply else self.edit_request)(chunk))
         self._end(source)
         self._end(target)

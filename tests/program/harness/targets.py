@@ -34,6 +34,10 @@ class Target:
     bounds_types = True  # VARCHAR(3) and DECIMAL(5,2) mean what they say.
     name_length = None
     is_server = True
+    carries_definitions = True  # Through a `replace` with other columns; else that is refused.
+    names_constraints = True
+    last_request = None  # Of an append, as it travels under the URL's parameters `in_clear`.
+    in_clear = ""
 
     def __init__(self, database):
         self.database, self.address = database, database.address
@@ -107,6 +111,7 @@ class Target:
 class PostgresTarget(Target):
     holds_nul = False
     name_length = 63
+    last_request = b"Q\0\0\0\x0bCOMMIT\0"
 
     def __init__(self, folder, server=None):
         super().__init__(PostgresDatabase(folder, "target", server))
@@ -126,6 +131,8 @@ class MysqlTarget(Target):
     }
     holds_nan = False
     name_length = 64
+    last_request = b"\x07\0\0\0\x03COMMIT"
+    in_clear = "?ssl-mode=DISABLED"
     database_class = MysqlDatabase
 
     def __init__(self, folder):
@@ -150,6 +157,7 @@ class MssqlTarget(Target):
     }
     holds_nan = False
     name_length = 128
+    carries_definitions = False
 
     def __init__(self, folder):
         super().__init__(mssql.MssqlDatabase())
@@ -207,6 +215,7 @@ class DuckdbDatabase:
 class DuckdbTarget(FileTarget):
     words: ClassVar = Target.words | {"serial": "INT PRIMARY KEY DEFAULT nextval('ids')"}
     cascade = ""
+    names_constraints = False
 
     def __init__(self, folder):
         super().__init__(DuckdbDatabase(folder / "target.duckdb"))

@@ -28,6 +28,7 @@ class Column:
     identity: bool = False
     default: bool = False
     computed: bool = False
+    padded: bool = True
 
     def catalog_row(self):
         name, sizes = tokens.parse_type(self.type)
@@ -35,7 +36,7 @@ class Column:
         length = first * 2 if name.startswith("n") and first > 0 else first
         collation = "Latin1_General_CI_AS" if name.endswith("char") else None
         flags = map(int, [self.nullable, self.identity, self.default, self.computed])
-        return [self.name, name, length, first, last, *flags, collation]
+        return [self.name, name, length, first, last, *flags, collation, int(self.padded)]
 
 
 @dataclass
@@ -45,6 +46,7 @@ class Table:
     key: tuple[str, ...] = ()
     children: dict[str, str] = field(default_factory=dict)  # By the name of their foreign key.
     views: tuple[str, ...] = ()
+    indexes: tuple[str, ...] = ()
     kind: str = "user_table"
 
 
@@ -124,6 +126,7 @@ class TdsListener:
         self.context.load_cert_chain(certificate, key)
 
         self.tables = []
+        self.sees_all = True  # The user has VIEW DEFINITION.
         self.password = "secret"
         self.encryption = None  # What it answers, if not what the client asks for.
         self.accept_ticket = None  # Gives the answer to a Kerberos token.
@@ -215,12 +218,17 @@ class TdsListener:
         if named := re.search(r"LOWER\(N'(.*)'\)$", sql):
             name = named[1].replace("''", "'").lower()
             found = [(id, t) for id, t in enumerate(self.tables) if t.name.lower() == name]
-            return [[table.name, "dbo", table.kind, id, 1] for id, table in found]
+            rights = int(self.sees_all)
+            return [
+                [t.name, "dbo", t.kind, id, 1, int(bool(t.children)), rights] for id, t in found
+            ]
         if not (numbered := re.search(r"object_id = (\d+)", sql)):
             return []
         table = self.tables[int(numbered[1])]
         if "FROM sys.columns" in sql:
             return [column.catalog_row() for column in table.columns]
+        if "FROM sys.database_permissions" in sql:
+            return [[name] for name in table.indexes]
         if "FROM sys.indexes" in sql:
             return [[1, 1, name] for name in table.key]
         assert "FROM sys.foreign_keys" in sql

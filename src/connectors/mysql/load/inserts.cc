@@ -97,6 +97,21 @@ void PutValue(const DataType& type, const BatchColumn& values, int64_t row, std:
   }
 }
 
+void RefuseSilentChanges(const LoadedColumn& column, const BatchColumn& values,
+                         const LoadBatch& batch) {
+  const SilentChanges changes(column.target);
+  const DataType& type = column.form.type;
+  std::string number;
+  for (int64_t row = 0; changes.possible() && row < batch.rows->num_rows(); ++row) {
+    if (values.IsNull(row)) continue;
+    number.clear();
+    if (type.id == TypeId::kDecimal) AppendDecimal(values.At<Int128>(row), type.scale, number);
+    const std::string_view value = number.empty() ? values.Bytes(row) : number;
+    if (const std::string_view fault = changes.FaultOf(value); !fault.empty())
+      throw RefusedValue(column.target, batch.first_row + row, value, fault);
+  }
+}
+
 class Encoder {
  public:
   Encoder(const LoadPlan& plan, const LoadBatch& batch) : plan_(plan) {
@@ -104,12 +119,7 @@ class Encoder {
       const BatchColumn& values =
           columns_.emplace_back(*batch.rows->column_data(static_cast<int>(columns_.size())));
       Put(WireTypeOf(column.form.type.id), types_);
-      const SilentChanges changes(column.target);
-      for (int64_t row = 0; changes.possible() && row < batch.rows->num_rows(); ++row) {
-        const std::string_view fault = values.IsNull(row) ? "" : changes.FaultOf(values.Bytes(row));
-        if (!fault.empty())
-          throw RefusedValue(column.target, batch.first_row + row, values.Bytes(row), fault);
-      }
+      RefuseSilentChanges(column, values, batch);
     }
   }
 

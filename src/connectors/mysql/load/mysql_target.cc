@@ -41,18 +41,14 @@ void Sweep(Connection& connection, const std::string& schema) {
   for (const Connection::TextRow& row :
        connection.Query(fmt::format("SHOW TABLES FROM {} LIKE 'tarn%'", Backquote(schema)))) {
     const std::string& name = *row[0];
-    if (!name.starts_with(kNewPrefix) && !name.starts_with(kOldPrefix)) continue;
-    const std::string lock = name.substr(kNewPrefix.size());
-    if (lock.size() != LockName({}).size() ||
-        lock.find_first_not_of("0123456789abcdef") != std::string::npos ||
-        !TryLock(connection, lock, 0))
-      continue;
+    const std::optional<std::string> lock = LockOfAside(name);
+    if (!lock || !TryLock(connection, *lock, 0)) continue;
     try {
       connection.Execute("DROP TABLE IF EXISTS " + QuoteTable({.schema = schema, .name = name}));
     } catch (const StatementError& error) {
       if (error.code() != ER_TABLEACCESS_DENIED_ERROR) throw;
     }
-    connection.Execute(fmt::format("DO release_lock('tarn_{}')", lock));
+    connection.Execute(fmt::format("DO release_lock('tarn_{}')", *lock));
   }
 }
 
@@ -61,10 +57,8 @@ void Swap(Connection& connection, const std::string& rename) {
   constexpr int kTurns = 30;
   connection.Execute("SET lock_wait_timeout = 1");
   for (int turn = 1;; ++turn) {
-    ThrowIfInterrupted();
     try {
-      const InterruptShield shield;
-      connection.Execute(rename);
+      AwaitCommit([&] { connection.Execute(rename); });
       return connection.Execute("SET lock_wait_timeout = 60");
     } catch (const StatementError& error) {
       if (error.code() != ER_LOCK_WAIT_TIMEOUT || turn == kTurns) throw;
@@ -98,12 +92,19 @@ class MysqlTarget : public LoadTarget {
   }
 
   std::optional<TargetTable> Describe(const TableName& name) override try {
-    return DescribeTable(*main_, InFull(name));
+    described_ = DescribeTable(*main_, InFull(name));
+    if (described_) indexed_ = IndexedColumns(*main_, described_->name);
+    return described_;
   } catch (const StatementError& error) {
     throw LoadFailure(error, settings_);
   }
 
   std::string DeclaredTypeFor(const QueryColumn& column, bool in_key) override {
+    // A longtext could take over neither an index nor a default.
+    const TargetColumn* const old = described_ ? FindColumn(*described_, column.name) : nullptr;
+    if (old != nullptr && (old->has_default || FindName(old->name, indexed_)) &&
+        IsShortFormOf(old->declared, column.type))
+      return old->declared;
     return mysql::DeclaredTypeFor(column, in_key, main_->is_mariadb());
   }
 
@@ -128,7 +129,7 @@ class MysqlTarget : public LoadTarget {
     while (!TryLock(*main_, LockName(table), 1)) ThrowIfInterrupted();
     Sweep(*main_, table.schema);
     const Script script = Script::For(*main_, plan, table);
-    LoadOutcome outcome = OutcomeOf(plan);
+    LoadOutcome outcome = {.notes = script.notes};
     try {
       outcome.streams = Run(script, plan, rows);
     } catch (const std::exception&) {
@@ -179,13 +180,14 @@ class MysqlTarget : public LoadTarget {
       if (!main_->Query(key.OrphanSql()).empty())
         throw LeavesOrphan(key.name, key.child.name, key.parent.name);
     }
-    ThrowIfInterrupted();
-    {
-      // Once it is sent, only its answer tells how the load ended.
-      const InterruptShield shield;
-      run("COMMIT");
+    const TableName table = InFull(plan.table.name);
+    RequireSameColumns(described_, DescribeTable(*main_, table));
+    if (!script.is_twin) {
+      AwaitCommit([&] { main_->Execute(script.commit); });
+      return streams;
     }
-    if (script.is_twin) Swap(*main_, script.commit);
+    if (!plan.missing && OutlineOf(*main_, table) != script.outline) throw ChangedMeanwhile();
+    Swap(*main_, script.commit);
     if (!script.drop_old.empty()) DropOld(*main_, script);
     return streams;
   }
@@ -225,6 +227,8 @@ class MysqlTarget : public LoadTarget {
 
   Settings settings_;
   std::unique_ptr<Connection> main_;
+  std::optional<TargetTable> described_;
+  std::vector<std::string> indexed_;  // Its columns that an index has.
   int64_t most_bytes_ = 0;
 };
 

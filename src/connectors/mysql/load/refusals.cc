@@ -42,10 +42,12 @@ void RunStrictly(Connection& connection, const std::function<void()>& statement)
     if (kRefusals.contains(error.code())) throw RefusedRows(error.what());
     throw;
   }
-  if (connection.warnings() == 0) return;
-  for (const Connection::TextRow& warning : connection.Query("SHOW WARNINGS")) {
-    if (kRefusals.contains(std::stoul(*warning[1]))) throw RefusedRows(*warning[2]);
+  const size_t raised = connection.warning_count();
+  const std::vector<Connection::Warning> shown = connection.Warnings();
+  for (const Connection::Warning& warning : shown) {
+    if (kRefusals.contains(warning.code)) throw RefusedRows(warning.text);
   }
+  if (shown.size() < raised) throw HiddenWarnings();
 }
 
 Error LoadFailure(const StatementError& error, const Settings& settings) {

@@ -62,21 +62,55 @@ std::vector<ForeignKey> ForeignKeys(Connection& connection, const std::string& c
   return keys;
 }
 
-// A user without TRIGGER is not shown the triggers, which a swap would drop.
-bool MaySwap(Connection& connection, const std::string& schema) {
-  std::set<std::string> held;
-  for (const Row& row : connection.Query("SHOW GRANTS")) {
-    std::string grant = *row[0];
-    if (grant.starts_with("REVOKE")) return false;
-    std::erase(grant, '\\');
-    const size_t end =
-        std::min(grant.find(" ON *.* TO "), grant.find(" ON " + Backquote(schema) + ".* TO "));
-    if (end == std::string::npos) continue;
-    const size_t start = grant.find(' ');
-    for (const std::string& name : SplitList(grant.substr(start, end - start))) held.insert(name);
+// A grant's database is a pattern as for LIKE.
+bool Covers(std::string_view pattern, const std::string& schema) {
+  std::string wildcard;
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    const char c = pattern[at];
+    const bool is_escape = (c == '\\' || c == '`') && at + 1 < pattern.size();
+    wildcard += is_escape ? pattern[++at] : c == '%' ? '*' : c == '_' ? '?' : c;
   }
-  const std::set<std::string> needed = {"ALTER", "CREATE", "DROP", "INSERT", "SELECT", "TRIGGER"};
-  return held.contains("ALL PRIVILEGES") || std::ranges::includes(held, needed);
+  return MatchesWildcard(wildcard, schema);
+}
+
+// The user's privileges on all of a database, or without one on all that users make.
+std::set<std::string> PrivilegesOn(Connection& connection,
+                                   const std::optional<std::string>& schema) {
+  std::set<std::string> held;
+  // Such as "GRANT SELECT, DROP ON `app%`.* TO me". MySQL's partial revokes follow the grants.
+  for (const Row& row : connection.Query("SHOW GRANTS")) {
+    const std::string& line = *row[0];
+    const bool revokes = line.starts_with("REVOKE");
+    const size_t on = line.find(" ON ");
+    const size_t end = line.find(revokes ? ".* FROM " : ".* TO ");
+    if (on == std::string::npos || end == std::string::npos) continue;
+    if (line[on + 4] == '`') {
+      const std::string database = line.substr(on + 5, end - on - 6);
+      const bool is_the_servers = database == "mysql" || database == "sys";
+      if (schema ? !Covers(database, *schema) : !revokes || is_the_servers) continue;
+    }
+    const size_t start = line.find(' ');
+    for (const std::string& name : SplitList(line.substr(start, on - start))) {
+      if (revokes) {
+        held.erase(name);
+      } else {
+        held.insert(name);
+      }
+    }
+  }
+  return held;
+}
+
+std::vector<std::string> FirstColumn(Connection& connection, const std::string& sql) {
+  std::vector<std::string> values;
+  for (const Row& row : connection.Query(sql)) values.push_back(row[0].value_or(""));
+  return values;
+}
+
+std::vector<std::string> TriggersOf(Connection& connection, const TableName& table) {
+  return FirstColumn(connection,
+                     "SELECT trigger_name FROM information_schema.triggers WHERE " +
+                         Names(connection, table, "event_object_schema", "event_object_table"));
 }
 
 }  // namespace
@@ -104,10 +138,12 @@ std::optional<TargetTable> DescribeTable(Connection& connection, const TableName
     const auto is = [&](const char* trait) {
       return row[4].value_or("").find(trait) != std::string::npos;
     };
+    // MariaDB spells the lack of a default as SQL does.
+    const bool has_default = row[3] && !(connection.is_mariadb() && row[3] == "NULL");
     table.columns.push_back({.name = *row[0],
                              .declared = WithoutDisplayWidth(*row[1]),
                              .not_null = row[2] == "NO" || is("auto_increment"),
-                             .has_default = row[3].has_value() || is("auto_increment"),
+                             .has_default = has_default || is("auto_increment"),
                              .computed = is("virtual generated") || is("stored generated")});
   }
   for (auto& [index, columns] : UniqueKeys(connection, table.name))
@@ -117,8 +153,7 @@ std::optional<TargetTable> DescribeTable(Connection& connection, const TableName
 }
 
 std::string IndexOfKey(Connection& connection, const LoadPlan& plan) {
-  std::vector<std::string> key;
-  for (const size_t i : plan.key) key.push_back(plan.columns[i].target.name);
+  const std::vector<std::string> key = KeyNames(plan);
   for (const auto& [index, columns] : UniqueKeys(connection, plan.table.name)) {
     if (std::ranges::is_permutation(columns, key)) return index;
   }
@@ -153,10 +188,7 @@ TableTies TableTies::Of(Connection& connection, const TableName& table) {
     ties.engine = *row[0];
     ties.transactional = row[1] == "YES";
   }
-  for (const Row& row :
-       connection.Query("SELECT trigger_name FROM information_schema.triggers WHERE " +
-                        Names(connection, table, "event_object_schema", "event_object_table")))
-    ties.triggers.push_back(*row[0]);
+  ties.triggers = TriggersOf(connection, table);
   if (!ties.own_keys.empty() || !ties.child_keys.empty() || !ties.triggers.empty() ||
       !MaySwap(connection, table.schema))
     return ties;
@@ -166,7 +198,7 @@ TableTies TableTies::Of(Connection& connection, const TableName& table) {
            "AND " +
            names))
     ties.auto_increment_column = *row[0];
-  ties.definition = *connection.Query("SHOW CREATE TABLE " + QuoteTable(table)).at(0).at(1);
+  ties.definition = DefinitionOf(connection, table);
   const auto states = [&](const char* words) {
     return ties.definition.find(words) != std::string::npos;
   };
@@ -176,6 +208,39 @@ TableTies TableTies::Of(Connection& connection, const TableName& table) {
   ties.can_be_twinned = stores_rows && (connection.is_mariadb() || !states("\n  CONSTRAINT ")) &&
                         !states("SYSTEM VERSIONING") && !states(" DIRECTORY");
   return ties;
+}
+
+std::vector<std::string> IndexedColumns(Connection& connection, const TableName& table) {
+  return FirstColumn(connection, "SELECT column_name FROM information_schema.statistics WHERE " +
+                                     Names(connection, table));
+}
+
+std::string DefinitionOf(Connection& connection, const TableName& table) {
+  return *connection.Query("SHOW CREATE TABLE " + QuoteTable(table)).at(0).at(1);
+}
+
+std::string_view CounterIn(std::string_view definition) {
+  const size_t at = definition.find(" AUTO_INCREMENT=", definition.find("\n) "));
+  return at == std::string_view::npos ? ""
+                                      : definition.substr(at, definition.find(' ', at + 1) - at);
+}
+
+std::string OutlineOf(Connection& connection, const TableName& table) {
+  std::string outline = DefinitionOf(connection, table);
+  if (const std::string_view counter = CounterIn(outline); !counter.empty())
+    outline.erase(counter.data() - outline.data(), counter.size());
+  return outline + Join(TriggersOf(connection, table), ",");
+}
+
+bool MaySwap(Connection& connection, const std::string& schema) {
+  const std::set<std::string> held = PrivilegesOn(connection, schema);
+  const std::set<std::string> needed = {"ALTER", "CREATE", "DROP", "INSERT", "SELECT", "TRIGGER"};
+  return held.contains("ALL PRIVILEGES") || std::ranges::includes(held, needed);
+}
+
+bool SeesWholeServer(Connection& connection) {
+  const std::set<std::string> held = PrivilegesOn(connection, std::nullopt);
+  return held.contains("ALL PRIVILEGES") || held.contains("SELECT") || held.contains("REFERENCES");
 }
 
 // The server checks the privilege before it looks for the table.
@@ -190,10 +255,9 @@ bool SeesWholeDatabase(Connection& connection, const std::string& schema) try {
 std::vector<std::string> DependentsOf(Connection& connection, const TableName& table,
                                       const TableTies& ties) {
   std::vector<std::string> dependents;
-  for (const ForeignKey& key : ties.child_keys) {
-    if (QuoteTable(key.child) != QuoteTable(table))
-      dependents.push_back(fmt::format("the foreign key '{}' of '{}'", key.name, key.child.name));
-  }
+  // A twin's key to the table itself would follow the old table.
+  for (const ForeignKey& key : ties.child_keys)
+    dependents.push_back(fmt::format("the foreign key '{}' of '{}'", key.name, key.child.name));
   for (const std::string& name : ties.triggers)
     dependents.push_back(fmt::format("the trigger '{}'", name));
   // A stored definition names each table in full.

@@ -35,7 +35,7 @@ struct TableTies {
   std::vector<ForeignKey> child_keys;  // A key to the table itself is in both.
   std::vector<std::string> triggers;
 
-  std::string definition;  // As SHOW CREATE TABLE has it.
+  std::string definition;  // If it can be twinned.
   std::string auto_increment_column;
   // Whether this user can make a twin that differs in nothing, and swap it in.
   bool can_be_twinned = false;
@@ -43,8 +43,21 @@ struct TableTies {
   static TableTies Of(Connection& connection, const TableName& table);
 };
 
-// Whether the user may read every table of the database, and so is shown their foreign keys.
+std::vector<std::string> IndexedColumns(Connection& connection, const TableName& table);
+
+// As SHOW CREATE TABLE has it; and " AUTO_INCREMENT=7" in that, or nothing.
+std::string DefinitionOf(Connection& connection, const TableName& table);
+std::string_view CounterIn(std::string_view definition);
+
+// Differs once the table's definition or its triggers do.
+std::string OutlineOf(Connection& connection, const TableName& table);
+
+// Whether the user may put a new table in the place of another, and is shown its triggers.
+bool MaySwap(Connection& connection, const std::string& schema);
+
+// Whether the user is shown the foreign keys of every table of a database, or of all.
 bool SeesWholeDatabase(Connection& connection, const std::string& schema);
+bool SeesWholeServer(Connection& connection);
 
 // What dropping the table would break, as HasDependents takes it.
 std::vector<std::string> DependentsOf(Connection& connection, const TableName& table,

@@ -5,21 +5,31 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "connectors/replacement.h"
 #include "connectors/target_sql.h"
 
 namespace tarn::mysql {
 namespace {
 
+constexpr std::string_view kNewPrefix = "tarn_new_";
+constexpr std::string_view kOldPrefix = "tarn_old_";
+
 std::string Aside(const TableName& table, std::string_view prefix) {
   return QuoteTable({.schema = table.schema, .name = std::string(prefix) + LockName(table)});
 }
 
-Script Twin(const LoadPlan& plan, const TableName& table) {
+// A transaction that began while the twin was filled would see a part of its rows. Once it has been
+// rebuilt, InnoDB tells such a reader to start again. `changes` are made in the same pass.
+std::string Rebuild(const std::string& twin, const std::string& changes = "") {
+  return fmt::format("ALTER TABLE {} {}FORCE", twin, changes);
+}
+
+Script Twin(Connection& connection, const LoadPlan& plan, const TableName& table) {
   const std::string twin = Aside(table, kNewPrefix);
   const std::string name = QuoteTable(table);
   // The server would go on planning queries for an empty table.
   Script script = {.destination = twin,
-                   .after = {"ANALYZE TABLE " + twin},
+                   .after = {Rebuild(twin), "ANALYZE TABLE " + twin},
                    .commit = fmt::format("RENAME TABLE {} TO {}", twin, name),
                    .is_twin = true,
                    .streams = plan.streams};
@@ -29,6 +39,7 @@ Script Twin(const LoadPlan& plan, const TableName& table) {
   script.commit = fmt::format(kSwap, name, old, twin);
   script.swap_back = fmt::format(kSwap, name, twin, old);
   script.drop_old = "DROP TABLE " + old;
+  script.outline = OutlineOf(connection, table);
   return script;
 }
 
@@ -40,10 +51,38 @@ Script NewTable(Connection& connection, const LoadPlan& plan, const TableName& t
                "'utf8mb4' AND schema_name = " +
                connection.Quote(table.schema))
            .empty();
-  Script script = Twin(plan, table);
+  Script script = Twin(connection, plan, table);
   script.before = {fmt::format("CREATE TABLE {} {} ENGINE = InnoDB{}", script.destination,
                                TableDefinition(plan.table, Backquote),
                                holds_all_text ? "" : " CHARACTER SET utf8mb4")};
+  return script;
+}
+
+Script OtherColumns(Connection& connection, const LoadPlan& plan, const TableName& table,
+                    const TableTies& ties) {
+  if (const auto dependents = DependentsOf(connection, table, ties); !dependents.empty())
+    throw HasDependents(table, dependents);
+  if (!MaySwap(connection, table.schema)) {
+    throw Error(ErrorKind::kData,
+                "this user may not swap tables, or see the triggers that would go")
+        .WithHint(fmt::format("grant SELECT, INSERT, CREATE, DROP, ALTER and TRIGGER on {}.*",
+                              Backquote(table.schema)));
+  }
+  const std::string sql = InStandardQuotes(DefinitionOf(connection, table), /*backslashes=*/true);
+  if (sql.find("SYSTEM VERSIONING") != std::string::npos) throw WouldLose(table, {"its history"});
+  TargetTable wanted = plan.table;
+  for (TargetColumn& column : wanted.columns) {
+    if (column.declared == "longtext" && sql.find(" CHARSET=utf8mb4") == std::string::npos)
+      column.declared += " CHARACTER SET utf8mb4";
+  }
+  const Replacement replacement(DescribeTable(connection, table).value(), sql, wanted,
+                                /*keeps_names=*/false);
+  Script script = Twin(connection, plan, table);
+  script.before = {"SET sql_mode = concat(@@sql_mode, ',ANSI_QUOTES')",
+                   fmt::format("CREATE TABLE {} {} {}", script.destination,
+                               replacement.Definition(), replacement.options()),
+                   "SET sql_mode = replace(@@sql_mode, 'ANSI_QUOTES,', '')"};
+  script.notes = replacement.Notes();
   return script;
 }
 
@@ -52,7 +91,7 @@ void PlanIndexes(const TableTies& ties, Script& script) {
   constexpr std::string_view kStart = "\n  KEY ";
   const std::string& sql = ties.definition;
   std::vector<std::string> drops;
-  std::vector<std::string> additions;
+  std::string additions;
   for (size_t at = 0; (at = sql.find(kStart, at)) != std::string::npos; ++at) {
     const size_t start = at + kStart.size();
     std::string index = sql.substr(start, sql.find('\n', start) - start);
@@ -61,25 +100,21 @@ void PlanIndexes(const TableTies& ties, Script& script) {
     const bool is_needed = index.find(Backquote(ties.auto_increment_column)) != std::string::npos;
     if (name_end == std::string::npos || is_needed) return;
     drops.push_back("DROP KEY " + index.substr(0, name_end + 1));
-    additions.push_back("ADD KEY " + index);
+    additions += fmt::format("ADD KEY {}, ", index);
   }
   if (drops.empty()) return;
   script.before.push_back(fmt::format("ALTER TABLE {} {}", script.destination, Join(drops, ", ")));
-  script.after.insert(script.after.begin(),
-                      fmt::format("ALTER TABLE {} {}", script.destination, Join(additions, ", ")));
+  script.after.front() = Rebuild(script.destination, additions);
 }
 
-Script SameTable(const LoadPlan& plan, const TableName& table, const TableTies& ties) {
-  Script script = Twin(plan, table);
+Script SameTable(Connection& connection, const LoadPlan& plan, const TableName& table,
+                 const TableTies& ties) {
+  Script script = Twin(connection, plan, table);
   script.before = {fmt::format("CREATE TABLE {} LIKE {}", script.destination, QuoteTable(table))};
   // Numbers that were given out are not given again.
-  constexpr std::string_view kCounter = " AUTO_INCREMENT=";
-  const std::string& sql = ties.definition;
-  if (const size_t at = sql.find(kCounter, sql.find("\n) "));
-      at != std::string::npos && !ties.auto_increment_column.empty()) {
-    script.before.push_back(fmt::format("ALTER TABLE {}{}", script.destination,
-                                        sql.substr(at, sql.find(' ', at + 1) - at)));
-  }
+  if (const std::string_view counter = CounterIn(ties.definition);
+      !counter.empty() && !ties.auto_increment_column.empty())
+    script.before.push_back(fmt::format("ALTER TABLE {}{}", script.destination, counter));
   PlanIndexes(ties, script);
   // The server is to number the rows in the query's order.
   const auto is_counter = [&](const LoadedColumn& column) {
@@ -114,6 +149,33 @@ void PlanUpsert(Connection& connection, const LoadPlan& plan, const TableName& n
                   Backquote(plan.columns[plan.key[0]].target.name)));
 }
 
+// Whether an upsert sets a column that another table refers to.
+bool SetsReferencedColumn(const LoadPlan& plan, const TableTies& ties) {
+  for (size_t i = 0; i < plan.columns.size(); ++i) {
+    if (std::ranges::count(plan.key, i) > 0) continue;
+    for (const ForeignKey& key : ties.child_keys) {
+      for (const auto& [own, referenced] : key.columns) {
+        if (EqualsIgnoringCase(referenced, plan.columns[i].target.name)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+// While foreign keys are off, only those that the user is shown can be checked.
+void RequireSightOfChildren(Connection& connection, const TableName& table) {
+  const bool in_database = connection.settings().child_tables == ChildTables::kInDatabase;
+  if (in_database ? SeesWholeDatabase(connection, table.schema) : SeesWholeServer(connection))
+    return;
+  throw Error(ErrorKind::kData,
+              "the server hides from this user which tables refer to it, so the load could leave "
+              "orphans")
+      .WithHint(in_database
+                    ? fmt::format("grant the user SELECT on {}.*", Backquote(table.schema))
+                    : "grant the user REFERENCES on *.*; or if no table of another database "
+                      "refers to this one, add ?child-tables=database to the URL");
+}
+
 Script InPlace(Connection& connection, const LoadPlan& plan, const TableName& table,
                const TableTies& ties) {
   if (!ties.transactional) {
@@ -133,19 +195,16 @@ Script InPlace(Connection& connection, const LoadPlan& plan, const TableName& ta
     script.before = {"SET foreign_key_checks = 0", "DELETE FROM " + QuoteTable(table),
                      "SET foreign_key_checks = 1"};
   }
-  if (refers_to_itself || (plan.mode != LoadMode::kAppend && !ties.child_keys.empty())) {
+  if (refers_to_itself || (plan.mode == LoadMode::kTruncate && !ties.child_keys.empty()) ||
+      (plan.mode == LoadMode::kUpsert && SetsReferencedColumn(plan, ties))) {
     script.before.emplace_back("SET foreign_key_checks = 0");
     script.checks = ties.own_keys;
     script.checks.insert(script.checks.end(), ties.child_keys.begin(), ties.child_keys.end());
   }
-  const bool may_orphan = plan.mode == LoadMode::kTruncate ||
-                          (plan.mode == LoadMode::kUpsert && !script.checks.empty());
-  if (may_orphan && !SeesWholeDatabase(connection, table.schema)) {
-    throw Error(ErrorKind::kData,
-                "the server hides from this user which tables refer to it, so the load could "
-                "leave orphans")
-        .WithHint(fmt::format("grant the user SELECT on {}.*", Backquote(table.schema)));
-  }
+  // Only a table with an index can be referred to.
+  if (plan.mode == LoadMode::kTruncate ? !IndexedColumns(connection, table).empty()
+                                       : plan.mode == LoadMode::kUpsert && !script.checks.empty())
+    RequireSightOfChildren(connection, table);
   return script;
 }
 
@@ -155,16 +214,20 @@ std::string LockName(const TableName& table) {
   return WideHash(Lowercase(QuoteTable(table))).ToHex();
 }
 
+std::optional<std::string> LockOfAside(std::string_view name) {
+  if (!name.starts_with(kNewPrefix) && !name.starts_with(kOldPrefix)) return std::nullopt;
+  const std::string lock(name.substr(kNewPrefix.size()));
+  const bool is_hash = lock.size() == LockName({}).size() &&
+                       lock.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return is_hash ? std::optional(lock) : std::nullopt;
+}
+
 Script Script::For(Connection& connection, const LoadPlan& plan, const TableName& table) {
   if (plan.missing) return NewTable(connection, plan, table);
   const TableTies ties = TableTies::Of(connection, table);
-  if (plan.mode == LoadMode::kReplace) {
-    if (const auto dependents = DependentsOf(connection, table, ties); !dependents.empty())
-      throw HasDependents(table, dependents);
-    return NewTable(connection, plan, table);
-  }
+  if (plan.mode == LoadMode::kReplace) return OtherColumns(connection, plan, table, ties);
   return plan.mode == LoadMode::kTruncate && ties.can_be_twinned
-             ? SameTable(plan, table, ties)
+             ? SameTable(connection, plan, table, ties)
              : InPlace(connection, plan, table, ties);
 }
 

@@ -7,11 +7,11 @@
 
 namespace tarn::mysql {
 
-// The starts of the names of a table's twin and, for a moment, of its old self. The table's
-// LockName follows, so that anyone can tell whether their load still runs.
-inline constexpr std::string_view kNewPrefix = "tarn_new_";
-inline constexpr std::string_view kOldPrefix = "tarn_old_";
 std::string LockName(const TableName& table);
+
+// A table's twin and, for a moment, its old self have its LockName in their names, so that anyone
+// can tell whether their load still runs. Nullopt for the name of any other table.
+std::optional<std::string> LockOfAside(std::string_view name);
 
 // What a load runs. MySQL commits at each change of a definition, TRUNCATE included. So either one
 // transaction changes only rows, or streams fill a twin that one RENAME swaps in.
@@ -21,9 +21,11 @@ struct Script {
   std::vector<std::string> after;
   std::vector<ForeignKey> checks;  // These were off meanwhile.
   std::string commit;
-  std::string drop_old;  // These two are for a twin that takes a table's place.
+  std::string drop_old;  // These three are for a twin that takes a table's place.
   std::string swap_back;
 
+  std::string outline;  // As OutlineOf had it when the twin was planned.
+  std::vector<std::string> notes;
   bool is_twin = false;
   int streams = 1;
 

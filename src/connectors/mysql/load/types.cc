@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/calendar.h"
 #include "connectors/target_sql.h"
@@ -38,6 +39,26 @@ bool KeepsNumbers(std::string_view json) {
   return true;
 }
 
+// FLOAT(10,2) rounds to 24 bits, and shows two places of that.
+template <typename Real>
+bool ReadsBack(std::string_view decimal, size_t places) {
+  const auto stored = static_cast<Real>(std::stod(std::string(decimal)));
+  return fmt::format("{:.{}f}", stored, places) == decimal ||
+         ToDouble(Value::Bytes(Kind::kText, decimal)) == std::stod(fmt::format("{}", stored));
+}
+
+std::string UnescapedLabel(std::string_view label) {
+  constexpr std::string_view kLetters = "0nr";
+  constexpr std::string_view kMeant("\0\n\r", 3);
+  std::string text;
+  for (size_t at = 0; at < label.size(); ++at) {
+    const bool is_escape = label[at] == '\\' && at + 1 < label.size();
+    const size_t letter = is_escape ? kLetters.find(label[++at]) : std::string_view::npos;
+    text += letter == std::string_view::npos ? label[at] : kMeant[letter];
+  }
+  return text;
+}
+
 std::optional<ValueForm> NumberForm(const std::string& name, const std::vector<int>& sizes,
                                     bool is_unsigned) {
   static const std::map<std::string, int> kBits = {
@@ -56,9 +77,9 @@ std::optional<ValueForm> NumberForm(const std::string& name, const std::vector<i
   } else if (name == "decimal" || name == "float" || name == "double") {
     form.type.id = name == "float" ? TypeId::kFloat : TypeId::kDouble;
     // A longer one goes as text, and the server warns if it rounds.
-    if (sizes.size() == 2 && sizes[0] > 38) return ValueForm();
+    if (name == "decimal" && sizes.at(0) > 38) return ValueForm();
     if (sizes.size() == 2)
-      form.type = {.id = TypeId::kDecimal, .precision = sizes[0], .scale = sizes[1]};
+      form.type = {.id = TypeId::kDecimal, .precision = std::min(sizes[0], 38), .scale = sizes[1]};
   } else {
     return std::nullopt;
   }
@@ -127,6 +148,12 @@ ValueForm FormFor(const TargetColumn& target, const QueryColumn& source) {
   return form;
 }
 
+bool IsShortFormOf(const std::string& declared, const DataType& type) {
+  const std::string name = BaseTypeName(declared);
+  if (type.id == TypeId::kBlob) return name.ends_with("binary");
+  return type.id == TypeId::kText && (name.ends_with("char") || name == "enum" || name == "set");
+}
+
 SilentChanges::SilentChanges(const TargetColumn& column) {
   const std::string name = BaseTypeName(column.declared);
   if (name == "char") kind_ = Kind::kChar;
@@ -135,14 +162,29 @@ SilentChanges::SilentChanges(const TargetColumn& column) {
     kind_ = Kind::kBinary;
     size_ = TypeArguments(column.declared).at(0);
   }
-  // The server escapes some characters of a label, and has no way to spell others.
-  if (name == "enum" && column.declared.find_first_of("\\?") == std::string::npos) {
-    kind_ = Kind::kEnum;
+  if (const auto sizes = TypeArguments(column.declared);
+      (name == "float" || name == "double") && sizes.size() == 2) {
+    kind_ = name == "float" ? Kind::kFloat : Kind::kDouble;
+    size_ = sizes[1];
+  }
+  if (name == "enum" || name == "set") {
+    kind_ = name == "enum" ? Kind::kEnum : Kind::kSet;
     for (const Token& token : Tokenize(column.declared)) {
-      if (token.kind == Token::Kind::kText) labels_.push_back(token.Value());
+      if (token.kind == Token::Kind::kText) labels_.push_back(UnescapedLabel(token.Value()));
     }
     std::ranges::sort(labels_);
   }
+}
+
+// The catalog spells a character of four bytes as '?'.
+bool SilentChanges::IsLabel(std::string_view text) const {
+  std::string spelled;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const bool is_wide = static_cast<uint8_t>(text[at]) >= 0xf0;
+    spelled += is_wide ? '?' : text[at];
+    at += is_wide ? 3 : 0;
+  }
+  return std::ranges::binary_search(labels_, spelled);
 }
 
 std::string_view SilentChanges::FaultOf(std::string_view value) const {
@@ -152,7 +194,17 @@ std::string_view SilentChanges::FaultOf(std::string_view value) const {
     case Kind::kBinary:
       return value.size() < size_ ? "would be padded with zeros" : "";
     case Kind::kEnum:
-      return std::ranges::binary_search(labels_, value) ? "" : "is none of the labels";
+      return IsLabel(value) ? "" : "is none of the labels";
+    case Kind::kSet:
+      for (const auto member : std::views::split(value, ',')) {
+        if (!IsLabel({member.begin(), member.end()}))
+          return "has a member that is none of the labels";
+      }
+      return "";
+    case Kind::kFloat:
+      return ReadsBack<float>(value, size_) ? "" : "has more digits than a FLOAT keeps";
+    case Kind::kDouble:
+      return ReadsBack<double>(value, size_) ? "" : "has more digits than a DOUBLE keeps";
     case Kind::kJson:
       return KeepsNumbers(value) ? "" : "holds a number that would be rounded";
     default:

@@ -12,6 +12,7 @@
 #include "base/socket.h"
 #include "base/units.h"
 #include "connectors/ordered_feed.h"
+#include "sql/arrow_schema.h"
 
 namespace tarn::postgres {
 namespace {
@@ -21,11 +22,12 @@ constexpr int kBetweenChecks = 100;  // Milliseconds.
 // One COPY FROM STDIN.
 class CopyStream {
  public:
-  CopyStream(Transaction& transaction, const std::string& statement, const RowEncoder& encoder)
-      : transaction_(&transaction), encoder_(&encoder) {
+  CopyStream(Transaction& transaction, const std::string& statement, bool binary)
+      : transaction_(&transaction), binary_(binary) {
     transaction.Query(statement);
     PQsetnonblocking(link(), 1);
-    Send(encoder.Header());
+    using std::string_view_literals::operator""sv;
+    if (binary) Send("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0"sv);
   }
 
   void Write(std::string_view bytes, int64_t first_row, int64_t count) {
@@ -34,9 +36,22 @@ class CopyStream {
     Send(bytes);
   }
 
+  // Without counting its rows.
+  void Send(std::string_view bytes) {
+    // The server copies each message whole, and then parses it, best from its cache.
+    constexpr size_t kLongestMessage = 64 << 10;
+    for (size_t start = 0; start < bytes.size(); start += kLongestMessage) {
+      const std::string_view message = bytes.substr(start, kLongestMessage);
+      if (PQputCopyData(link(), message.data(), static_cast<int>(message.size())) != 1) {
+        throw transaction_->connection().Failure();
+      }
+      Flush();
+    }
+  }
+
   void Finish() {
     Connection& connection = transaction_->connection();
-    Send(encoder_->Trailer());
+    if (binary_) Send("\xff\xff");
     if (PQputCopyEnd(link(), nullptr) != 1) throw connection.Failure();
     Flush();
     PQsetnonblocking(link(), 0);
@@ -55,18 +70,6 @@ class CopyStream {
 
  private:
   PGconn* link() const { return transaction_->connection().get(); }
-
-  void Send(std::string_view bytes) {
-    // The server copies each message whole, and then parses it, best from its cache.
-    constexpr size_t kLongestMessage = 64 << 10;
-    for (size_t start = 0; start < bytes.size(); start += kLongestMessage) {
-      const std::string_view message = bytes.substr(start, kLongestMessage);
-      if (PQputCopyData(link(), message.data(), static_cast<int>(message.size())) != 1) {
-        throw transaction_->connection().Failure();
-      }
-      Flush();
-    }
-  }
 
   void Flush() {
     for (int status = 0; (status = PQflush(link())) != 0;) {
@@ -97,7 +100,7 @@ class CopyStream {
   }
 
   Transaction* transaction_;
-  const RowEncoder* encoder_;
+  bool binary_;
   int64_t lines_ = 0;
   std::vector<std::pair<int64_t, int64_t>> rows_of_lines_;  // At the start of each batch.
 };
@@ -109,12 +112,13 @@ class ExtremeFinder {
   void Add(const arrow::RecordBatch& rows) {
     for (int i = 0; i < rows.num_columns(); ++i) {
       const LoadedColumn& column = plan_->columns[i];
-      // A replaced column may inherit its sequence.
-      if (!column.target.has_default && plan_->mode != LoadMode::kReplace) continue;
+      if (!column.target.has_default) continue;
       const TypeId type = column.form.type.id;
       if (type == TypeId::kInt16) Add<int16_t>(column.target.name, *rows.column_data(i));
       if (type == TypeId::kInt32) Add<int32_t>(column.target.name, *rows.column_data(i));
       if (type == TypeId::kInt64) Add<int64_t>(column.target.name, *rows.column_data(i));
+      if (type == TypeId::kDecimal && column.form.type.scale == 0)
+        Add<Int128>(column.target.name, *rows.column_data(i));
     }
   }
   LoadedExtremes Take() { return std::move(all_); }
@@ -123,12 +127,13 @@ class ExtremeFinder {
   template <typename Integer>
   void Add(const std::string& name, const arrow::ArrayData& values) {
     Extremes found;
-    const auto* const numbers = values.GetValues<Integer>(1);
+    const uint8_t* const numbers = values.buffers[1]->data();
     const bool all_valid = !values.MayHaveNulls();
     for (int64_t i = 0; i < values.length; ++i) {
       if (!all_valid && !values.IsValid(i)) continue;
-      found = {.least = std::min<int64_t>(found.least, numbers[i]),
-               .most = std::max<int64_t>(found.most, numbers[i])};
+      const auto number = static_cast<int64_t>(
+          std::clamp<Int128>(LoadValue<Integer>(numbers, values.offset + i), INT64_MIN, INT64_MAX));
+      found = {.least = std::min(found.least, number), .most = std::max(found.most, number)};
     }
     const std::scoped_lock lock(mutex_);
     Extremes& kept = all_[name];
@@ -147,7 +152,7 @@ LoadedExtremes CopyRows(std::span<Transaction* const> streams, const std::string
   ExtremeFinder extremes(plan);
   if (streams.size() > 1) {
     rows.Share(static_cast<int>(streams.size()), [&](int worker) {
-      CopyStream stream(*streams[worker], statement, encoder);
+      CopyStream stream(*streams[worker], statement, encoder.binary());
       std::string buffer;
       while (const std::optional<LoadBatch> batch = rows.Next()) {
         extremes.Add(*batch->rows);
@@ -162,7 +167,7 @@ LoadedExtremes CopyRows(std::span<Transaction* const> streams, const std::string
     int64_t first_row;
     int64_t count;
   };
-  CopyStream stream(*streams[0], statement, encoder);
+  CopyStream stream(*streams[0], statement, encoder.binary());
   WriteInOrder(
       rows, plan.threads,
       [&](const LoadBatch& batch) {
@@ -177,6 +182,21 @@ LoadedExtremes CopyRows(std::span<Transaction* const> streams, const std::string
       });
   stream.Finish();
   return extremes.Take();
+}
+
+void PassRows(Transaction& from, const std::string& copy_out, Transaction& to,
+              const std::string& copy_in) {
+  constexpr size_t kBytesAtOnce = 256 << 10;
+  CopyStream stream(to, copy_in, /*binary=*/false);
+  std::string rows;
+  from.connection().StartCopy(copy_out);
+  from.connection().ReadCopy([&](std::string_view row) {
+    if ((rows += row).size() < kBytesAtOnce) return;
+    stream.Send(rows);
+    rows.clear();
+  });
+  stream.Send(rows);
+  stream.Finish();
 }
 
 }  // namespace tarn::postgres

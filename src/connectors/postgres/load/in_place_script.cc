@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "connectors/postgres/load/script.h"
+#include "connectors/target_sql.h"
 
 namespace tarn::postgres {
 namespace {
@@ -52,11 +53,9 @@ void PutIndexesOff(const Place& place, Script& script, Statements& afterwards) {
 // Left to itself the planner hashes the table, and then writes each page once for every batch of
 // the hash. Looking keys up in their order takes half the time. These settings would also bind the
 // queries of triggers and policies, and only a primary key's index is sure to serve the join.
-void SteerPlanner(const LoadPlan& plan, const Anatomy& anatomy, const std::vector<std::string>& key,
-                  Statements& out) {
+void SteerPlanner(const LoadPlan& plan, const Anatomy& anatomy, Statements& out) {
   if (anatomy.runs_triggers || anatomy.applies_policies) return;
-  const auto quoted = [](const std::string& name) { return QuoteName(name); };
-  const bool is_primary = std::ranges::is_permutation(plan.table.primary_key, key, {}, quoted);
+  const bool is_primary = std::ranges::is_permutation(plan.table.primary_key, KeyNames(plan));
   for (const char* setting : {"jit", "enable_hashjoin"})
     out.push_back(fmt::format("SET LOCAL {} = off", setting));
   if (!is_primary) return;
@@ -67,39 +66,28 @@ void SteerPlanner(const LoadPlan& plan, const Anatomy& anatomy, const std::vecto
 // A row that would not change is left alone, which spares its indexes and the log.
 void Upsert(const LoadPlan& plan, const Place& place, const std::string& stage, Statements& out) {
   const bool merges = place.server_version >= kFirstWithMerge;
-  const std::string incoming = merges ? "s." : "excluded.";
-  std::vector<std::string> key, matches, assignments, olds, news;
-  for (const size_t index : plan.key) {
-    key.push_back(QuoteName(plan.columns[index].target.name));
-    matches.push_back(fmt::format("t.{0} = s.{0}", key.back()));
-  }
-  for (const LoadedColumn& column : plan.columns) {
-    const std::string name = QuoteName(column.target.name);
-    if (std::ranges::count(key, name) > 0) continue;
-    assignments.push_back(fmt::format("{0} = {1}{0}", name, incoming));
-    olds.push_back("t." + name);
-    news.push_back(incoming + name);
-  }
+  const ColumnLists columns(plan);
+  const std::string incoming = merges ? "s.{0}" : "excluded.{0}";
+  const std::string assignments = columns.Rest("{0} = " + incoming);
   // This operator compares bytes, so it serves every type, and tells 1.0 from 1.00.
-  const std::string differs =
-      fmt::format("ROW({})::record *<> ROW({})::record", Join(olds, ", "), Join(news, ", "));
-  const std::string update = "UPDATE SET " + Join(assignments, ", ");
-  const std::string in_order = fmt::format("{} ORDER BY {}", stage, Join(key, ", "));
+  const std::string differs = fmt::format("ROW({})::record *<> ROW({})::record",
+                                          columns.Rest("t.{0}"), columns.Rest(incoming));
+  const std::string update = "UPDATE SET " + assignments;
+  const std::string in_order = fmt::format("{} ORDER BY {}", stage, columns.Key());
   if (!merges) {
     out.push_back(fmt::format("{} ON CONFLICT ({}) DO {}", InsertFrom(plan, place, in_order),
-                              Join(key, ", "),
+                              columns.Key(),
                               assignments.empty() ? "NOTHING" : update + " WHERE " + differs));
     return;
   }
-  out.push_back(fmt::format("ANALYZE {} ({})", stage, Join(key, ", ")));
-  SteerPlanner(plan, *place.anatomy, key, out);
+  out.push_back(fmt::format("ANALYZE {} ({})", stage, columns.Key()));
+  SteerPlanner(plan, *place.anatomy, out);
   out.push_back(fmt::format(
-      "MERGE INTO {}{} t USING (SELECT * FROM {}) s ON {}{} WHEN NOT MATCHED THEN INSERT ({}) "
-      "OVERRIDING SYSTEM "
-      "VALUE VALUES ({})",
-      place.anatomy->partitioned ? "" : "ONLY ", place.Table(), in_order, Join(matches, " AND "),
+      "MERGE INTO {}{} t USING (SELECT * FROM {}) s ON {}{} "
+      "WHEN NOT MATCHED THEN INSERT ({}) OVERRIDING SYSTEM VALUE VALUES ({})",
+      place.anatomy->partitioned ? "" : "ONLY ", place.Table(), in_order, columns.KeysMatch(),
       assignments.empty() ? "" : fmt::format(" WHEN MATCHED AND {} THEN {}", differs, update),
-      ColumnList(plan), ColumnList(plan, "s.")));
+      columns.All(), columns.All("s.{0}")));
 }
 
 }  // namespace
@@ -114,14 +102,20 @@ Script InPlaceScript(const LoadPlan& plan, const Place& place) {
   }
   const Anatomy& anatomy = *place.anatomy;
   Statements afterwards;
-  if (plan.mode == LoadMode::kTruncate || plan.mode == LoadMode::kReplace) {
+  if (plan.mode == LoadMode::kTruncate) {
     // Tables that inherit from it keep their rows.
     const std::string only = (anatomy.partitioned ? "" : "ONLY ") + place.Table();
     script.lock_first = only;
     PutIndexesOff(place, script, afterwards);
     LiftForeignKeys(anatomy, script, afterwards);
-    script.prepare.push_back("TRUNCATE " + only);
-    script.may_freeze = !anatomy.partitioned;
+    // After TRUNCATE an earlier snapshot sees only frozen rows, which partitions cannot be given.
+    // There it is just tried, as it refuses any foreign key that is left and that could cascade.
+    script.deletes = anatomy.partitioned;
+    script.may_freeze = !script.deletes;
+    script.prepare.push_back(
+        script.deletes
+            ? fmt::format("SAVEPOINT tarn; TRUNCATE {0}; ROLLBACK TO tarn; DELETE FROM {0}", only)
+            : "TRUNCATE " + only);
   }
   // COPY knows no policies.
   if (plan.mode == LoadMode::kUpsert || anatomy.applies_policies) {

@@ -7,6 +7,8 @@
 
 #include "base/parallel.h"
 #include "connectors/postgres/load/copy_rows.h"
+#include "connectors/postgres/load/early_readers.h"
+#include "connectors/target_sql.h"
 
 namespace tarn::postgres {
 namespace {
@@ -15,8 +17,8 @@ using Helpers = std::vector<std::unique_ptr<Transaction>>;
 
 std::string CopyStatement(const Script& script, const LoadPlan& plan, const RowEncoder& encoder,
                           bool shared) {
-  return fmt::format("COPY {} ({}) FROM STDIN (FORMAT {}{})", script.copy_into, ColumnList(plan),
-                     encoder.binary() ? "binary" : "text",
+  return fmt::format("COPY {} ({}) FROM STDIN (FORMAT {}{})", script.copy_into,
+                     ColumnLists(plan).All(), encoder.binary() ? "binary" : "text",
                      script.may_freeze && !shared ? ", FREEZE" : "");
 }
 
@@ -37,8 +39,10 @@ Helpers OpenHelpers(const Url& url, int wanted) {
 }
 
 // Connections cannot share a transaction, so each step is committed. Nobody reads the twin yet.
-LoadedExtremes FillTogether(const Helpers& helpers, const Script& script, const LoadPlan& plan,
-                            const RowEncoder& encoder, RowFeed& rows) {
+LoadedExtremes FillTogether(Transaction& lead, const Helpers& helpers, const Route& route,
+                            const LoadPlan& plan, const RowEncoder& encoder, RowFeed& rows) {
+  const Script& script = route.script;
+  const auto start = std::chrono::steady_clock::now();
   helpers[0]->Run(script.prepare);
   helpers[0]->CommitAndGoOn();
   std::vector<Transaction*> streams;
@@ -47,6 +51,12 @@ LoadedExtremes FillTogether(const Helpers& helpers, const Script& script, const 
       CopyRows(streams, CopyStatement(script, plan, encoder, true), plan, encoder, rows);
   const int count = static_cast<int>(helpers.size());
   ParallelFor(count, count, [&](size_t index, int /*worker*/) { helpers[index]->CommitAndGoOn(); });
+  // To wait longer than the rows took would cost more than to copy them again.
+  if (!AwaitEarlyReaders(lead, std::chrono::steady_clock::now() - start)) {
+    RefillFrozen(lead, *helpers[0], route);
+    lead.Run(script.builds);
+    return extremes;
+  }
   ParallelFor(script.builds.size(), count, [&](size_t index, int worker) {
     helpers[worker]->Query(script.builds[index]);
     helpers[worker]->CommitAndGoOn();
@@ -86,7 +96,7 @@ LoadOutcome RunRoute(const Url& url, Transaction& lead, const Route& route, cons
   LoadedExtremes extremes;
   if (const Helpers helpers = OpenHelpers(url, route.may_share ? plan.streams : 0);
       !helpers.empty()) {
-    extremes = FillTogether(helpers, script, plan, encoder, rows);
+    extremes = FillTogether(lead, helpers, route, plan, encoder, rows);
     outcome.streams = static_cast<int>(helpers.size());
   } else {
     if (!script.lock_first.empty()) {
@@ -94,6 +104,9 @@ LoadOutcome RunRoute(const Url& url, Transaction& lead, const Route& route, cons
       if (ReadAnatomy(lead, route.place.Table()) != route.place.anatomy) throw ChangedMeanwhile();
     }
     lead.Run(script.prepare);
+    if (script.deletes &&
+        lead.Query("SELECT 1 FROM " + route.place.Table() + " LIMIT 1").rows() > 0)
+      throw RefusedRows("a trigger or a rule keeps old rows from being deleted");
     Transaction* const stream = &lead;
     extremes =
         CopyRows({&stream, 1}, CopyStatement(script, plan, encoder, false), plan, encoder, rows);
@@ -124,12 +137,6 @@ Statements RouteStatements(const Route& route, const LoadPlan& plan, const RowEn
   add(script.swap);
   add({"COMMIT"});
   return all;
-}
-
-Error ChangedMeanwhile() {
-  return Error(ErrorKind::kDropped,
-               "another session changed the table's definition during the load")
-      .WithHint("nothing was loaded; run the load again");
 }
 
 }  // namespace tarn::postgres

@@ -18,6 +18,4 @@ LoadOutcome RunRoute(const Url& url, Transaction& lead, const Route& route, cons
 // What RunRoute would run, given all the connections that it asks for.
 Statements RouteStatements(const Route& route, const LoadPlan& plan, const RowEncoder& encoder);
 
-Error ChangedMeanwhile();
-
 }  // namespace tarn::postgres

@@ -28,7 +28,9 @@ SELECT has_schema_privilege(n.oid, 'CREATE') AND coalesce(
    FROM pg_catalog.pg_default_acl, aclexplode(defaclacl)
    WHERE defaclobjtype = 'r' AND defaclnamespace IN (0, n.oid) AND grantee <> defaclrole
      AND pg_get_userbyid(defaclrole) = current_user),
-  EXISTS (SELECT FROM pg_catalog.pg_stats WHERE (schemaname, tablename) = (nspname, relname))
+  EXISTS (SELECT FROM pg_catalog.pg_stats WHERE (schemaname, tablename) = (nspname, relname)),
+  EXISTS (SELECT FROM pg_catalog.pg_stat_replication JOIN pg_catalog.pg_stat_activity USING (pid)
+          WHERE datid IS NULL)
 FROM pg_catalog.pg_namespace n
 LEFT JOIN pg_catalog.pg_class c ON relnamespace = n.oid AND relname = {1} WHERE nspname = {0})";
 
@@ -38,23 +40,6 @@ WHERE CASE WHEN relname LIKE 'tarn\_load\_%' AND relname ~ '^tarn_load_[0-9a-f]{
     AND relkind = 'r' AND relpersistence <> 't' AND pg_has_role(relowner, 'USAGE')
     AND has_schema_privilege(relnamespace, 'USAGE')
   THEN pg_try_advisory_xact_lock(('x' || substr(relname, 11, 16))::bit(64)::bigint) END)";
-
-bool HasSameColumns(const LoadPlan& plan, const Anatomy& anatomy) {
-  const auto is_same = [](const TargetColumn& a, const Anatomy::Column& b) {
-    return a.name == b.name && a.declared == b.declared;
-  };
-  const auto is_its_key = [&](const Anatomy::Index& index) {
-    return index.constraint == "PRIMARY KEY" &&
-           std::ranges::is_permutation(index.columns, plan.table.primary_key);
-  };
-  const auto is_formula = [](const std::string& detail) {
-    return detail.starts_with("the formula");
-  };
-  return std::ranges::equal(plan.table.columns, anatomy.columns, is_same) &&
-         std::ranges::none_of(anatomy.details, is_formula) &&
-         (plan.mode != LoadMode::kReplace || plan.table.primary_key.empty() ||
-          std::ranges::any_of(anatomy.indexes, is_its_key));
-}
 
 // Whether a twin would be the same table in all but its oid.
 bool CanBeCopied(const Anatomy& anatomy) {
@@ -91,23 +76,34 @@ Route ChooseRoute(Transaction& transaction, const LoadPlan& plan, const TableNam
   // Event triggers and readers of the whole log would see a twin, and take it for a table.
   const bool twin_is_private = !around.Flag(0, 1);
   bool swaps = around.Flag(0, 0) && twin_is_private;
+  // A standby's early readers cannot be waited for.
+  const bool has_standby = around.Flag(0, 4);
+  const bool shares = twin_is_private && plan.streams > 1 && !has_standby;
   place.default_grantees = SplitList(around.Text(0, 2));
 
   if (plan.missing) {
-    swaps = swaps && plan.streams > 1;
+    swaps = swaps && shares;
   } else {
     const Anatomy& anatomy = place.anatomy.emplace(ReadAnatomy(transaction, place.Table()));
-    if (plan.mode == LoadMode::kReplace) RefuseToReplace(anatomy.dependents, "others depend on it");
-    if (HasSameColumns(plan, anatomy) || plan.mode != LoadMode::kReplace) {
+    if (anatomy.applies_policies && plan.mode != LoadMode::kAppend &&
+        plan.mode != LoadMode::kUpsert) {
+      throw Error(ErrorKind::kData, "row-level security may hide from this role rows that would go")
+          .WithHint("load as a role that the policies do not bind, or use --mode upsert");
+    }
+    if (plan.mode != LoadMode::kReplace) {
       swaps = swaps && CanBeCopied(anatomy) && plan.mode != LoadMode::kUpsert &&
               (plan.mode != LoadMode::kAppend || IsBlank(transaction, place.Table()));
     } else {
+      RefuseToReplace(anatomy.dependents, "others depend on it");
       RefuseToReplace(anatomy.fixtures, "a table with other columns would lose");
       swaps = true;
     }
   }
   route.script = swaps ? TwinScript(plan, place) : InPlaceScript(plan, place);
-  route.may_share = swaps && twin_is_private && plan.streams > 1;
+  route.may_share = swaps && shares;
+  if (swaps && has_standby && plan.streams > 1)
+    route.script.notes.emplace_back(
+        "one stream, so that readers on a standby see all rows or none");
   // The planner is to know the twin as well as it knew the table.
   if (swaps && around.Flag(0, 3)) route.script.finish.push_back("ANALYZE " + place.Twin());
   return route;

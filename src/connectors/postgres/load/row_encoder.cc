@@ -67,13 +67,6 @@ RowEncoder::RowEncoder(const LoadPlan& plan, std::vector<Carriage> carriages)
       carriages_(std::move(carriages)),
       binary_(std::ranges::all_of(carriages_, &Carriage::binary)) {}
 
-std::string_view RowEncoder::Header() const {
-  using std::string_view_literals::operator""sv;
-  return binary_ ? "PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0"sv : "";
-}
-
-std::string_view RowEncoder::Trailer() const { return binary_ ? "\xff\xff" : ""; }
-
 std::string_view RowEncoder::Encode(const LoadBatch& batch, std::string& buffer) const {
   for (int column = 0; column < std::ssize(carriages_); ++column) {
     const Carriage& carriage = carriages_[column];

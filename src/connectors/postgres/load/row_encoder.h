@@ -19,8 +19,6 @@ class RowEncoder {
   RowEncoder(const LoadPlan& plan, std::vector<Carriage> carriages);
 
   bool binary() const { return binary_; }
-  std::string_view Header() const;
-  std::string_view Trailer() const;
 
   // The result lies in `buffer`. Throws kData for a value that the server would round.
   std::string_view Encode(const LoadBatch& batch, std::string& buffer) const;

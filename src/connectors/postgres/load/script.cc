@@ -3,20 +3,13 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "connectors/target_sql.h"
 
 namespace tarn::postgres {
 
-std::string ColumnList(const LoadPlan& plan, const std::string& prefix) {
-  std::vector<std::string> names;
-  for (const LoadedColumn& column : plan.columns) {
-    names.push_back(prefix + QuoteName(column.target.name));
-  }
-  return Join(names, ", ");
-}
-
 std::string InsertFrom(const LoadPlan& plan, const Place& place, const std::string& source) {
   return fmt::format("INSERT INTO {0} AS t ({1}) OVERRIDING SYSTEM VALUE SELECT {1} FROM {2}",
-                     place.Table(), ColumnList(plan), source);
+                     place.Table(), ColumnLists(plan).All(), source);
 }
 
 std::string CreateIndex(const Anatomy::Index& index, const std::string& name,
@@ -47,9 +40,7 @@ void AddComment(const std::string& object, const std::string& comment, Statement
 }
 
 std::string AddPrimaryKey(const LoadPlan& plan, const Place& place) {
-  std::vector<std::string> names;
-  for (const std::string& name : plan.table.primary_key) names.push_back(QuoteName(name));
-  return fmt::format("ALTER TABLE {} ADD PRIMARY KEY ({})", place.Table(), Join(names, ", "));
+  return fmt::format("ALTER TABLE {} ADD {}", place.Table(), KeyDefinition(plan.table));
 }
 
 }  // namespace tarn::postgres

@@ -30,6 +30,7 @@ struct Place {
 struct Script {
   std::string lock_first;  // Tables to lock exclusively.
   Statements prepare;
+  bool deletes = false;  // `prepare` empties the table row by row, which a trigger may prevent.
   std::string copy_into;
   bool may_freeze = false;  // If the COPY is in the transaction that ran `prepare`.
   Statements builds;        // Of a twin's indexes, which may run side by side.
@@ -46,7 +47,6 @@ Script InPlaceScript(const LoadPlan& plan, const Place& place);
 Script TwinScript(const LoadPlan& plan, const Place& place);
 
 // What both need.
-std::string ColumnList(const LoadPlan& plan, const std::string& prefix = "");
 std::string InsertFrom(const LoadPlan& plan, const Place& place, const std::string& source);
 std::string CreateIndex(const Anatomy::Index& index, const std::string& name,
                         const std::string& table);

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/daemon.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "connectors/postgres/types/columns.h"
+#include "connectors/target_sql.h"
 
 namespace tarn::postgres {
 namespace {
@@ -18,10 +18,11 @@ namespace {
 using std::chrono::milliseconds;
 
 // Definitions are read back as text, so they must be spelled exactly. A stream may wait long for
-// the query.
+// the query. Without array_nulls a NULL in an array would be read as a word.
 std::string BeginSql() {
   std::string sql =
-      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0";
+      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0; "
+      "SET LOCAL array_nulls = on";
   for (const std::string_view setting : kTextSettings)
     sql += fmt::format("; SET LOCAL {}", setting);
   // A killed run's locks are to go at once, not when an index is built. Some systems lack this.
@@ -60,15 +61,7 @@ void Transaction::CommitAndGoOn() { Query("COMMIT; " + BeginSql()); }
 
 void Transaction::Commit() {
   Query("SET CONSTRAINTS ALL IMMEDIATE");
-  ThrowIfInterrupted();
-  const InterruptShield shield;
-  try {
-    Query("COMMIT");
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kDropped) throw;
-    throw Error(ErrorKind::kSource, fmt::format("the commit had no answer: {}", error.what()))
-        .WithHint("the table has all its old rows or all the new: look before you append again");
-  }
+  AwaitCommit([&] { Query("COMMIT"); });
 }
 
 bool Transaction::TryLockExclusively(const std::string& tables, int milliseconds) {

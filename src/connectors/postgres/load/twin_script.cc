@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "connectors/postgres/load/script.h"
+#include "connectors/target_sql.h"
 
 namespace tarn::postgres {
 namespace {
@@ -29,7 +30,7 @@ class TwinWriter {
     }
     script_.swap.push_back(fmt::format("ALTER TABLE {} RENAME TO {}", place_.Twin(), place_.name));
     script_.swap.insert(script_.swap.end(), renamed_.begin(), renamed_.end());
-    if (!lost_.empty()) script_.notes.push_back("the new table lacks " + Join(lost_, ", "));
+    script_.notes = NotesOnLosses(lost_);
     return std::move(script_);
   }
 

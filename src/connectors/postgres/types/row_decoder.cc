@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "connectors/values/batch_builder.h"
+#include "connectors/values/batch_size.h"
 #include "connectors/values/json.h"
 #include "connectors/values/value_text.h"
 #include "lake/arrow_types.h"
@@ -39,8 +40,7 @@ RowDecoder::RowDecoder(const ColumnPlans& plans, std::string label, bool keep_ba
     : plans_(plans),
       label_(std::move(label)),
       keep_bad_rows_(keep_bad_rows),
-      // Small enough to reach the writer in the processor's cache, unless its arrays would be tiny.
-      full_bytes_(std::clamp<size_t>(plans.columns.size() << 14, 1 << 20, 4 << 20)) {
+      full_bytes_(BatchSize(plans.columns.size())) {
   std::vector<Column> fields;
   for (const ColumnPlan& plan : plans.columns) {
     fields.push_back({.name = plan.column.name, .type = plan.column.type});

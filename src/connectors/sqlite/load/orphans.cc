@@ -35,7 +35,7 @@ std::string ConstraintName(const std::string& sql, int64_t id) {
 
 OrphanCheck::OrphanCheck(const SqliteConnection& database, const LoadPlan& plan)
     : database_(database) {
-  if (plan.missing || plan.mode == LoadMode::kReplace) return;
+  if (plan.missing) return;
   const std::string& name = plan.table.name.name;
   if (plan.mode != LoadMode::kAppend) tables_ = ChildrenOf(database, name);
   std::erase(tables_, name);
@@ -44,7 +44,7 @@ OrphanCheck::OrphanCheck(const SqliteConnection& database, const LoadPlan& plan)
   if (tables_.empty()) return;
   database.Execute("CREATE TEMP TABLE tarn_orphans (child, id, fkid, n)");
   for (const std::string& table : tables_) {
-    if (table != name || plan.mode != LoadMode::kTruncate)
+    if (table != name || plan.mode == LoadMode::kAppend || plan.mode == LoadMode::kUpsert)
       database.Run(fmt::format("INSERT INTO temp.tarn_orphans {}", kOrphans), table);
   }
 }

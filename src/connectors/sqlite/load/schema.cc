@@ -99,7 +99,8 @@ std::vector<SchemaEntry> EntriesOf(const SqliteConnection& database, const std::
       "SELECT name, sql FROM main.sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND type = ? "
       "AND sql NOTNULL",
       table, type);
-  while (rows.Next()) entries.push_back({.name = rows.Text(0), .sql = rows.Text(1)});
+  while (rows.Next())
+    entries.push_back({.name = rows.Text(0), .sql = InStandardQuotes(rows.Text(1))});
   return entries;
 }
 
@@ -118,7 +119,7 @@ std::vector<std::string> DependentsOf(const SqliteConnection& database, const st
   SqliteStatement others = database.Query(
       "SELECT type, name, sql FROM main.sqlite_schema WHERE type IN ('view', 'trigger')");
   while (others.Next()) {
-    const std::string sql = others.Text(2);
+    const std::string sql = InStandardQuotes(others.Text(2));
     const auto names_it = [&](const Token& word) {
       return EqualsIgnoringCase(word.Value(), table);
     };
@@ -136,13 +137,12 @@ bool ResolvesConflicts(const SqliteConnection& database, const std::string& tabl
   });
 }
 
-std::string KeyTerms(const SqliteConnection& database, const LoadPlan& plan) {
-  std::vector<std::string> key;
-  for (const size_t i : plan.key) key.push_back(plan.columns[i].target.name);
+std::vector<std::string> KeyTerms(const SqliteConnection& database, const LoadPlan& plan) {
+  const std::vector<std::string> key = KeyNames(plan);
   for (const UniqueIndex& index : UniqueIndexes(database, plan.table.name.name)) {
-    if (std::ranges::is_permutation(index.columns, key)) return Join(index.terms, ", ");
+    if (std::ranges::is_permutation(index.columns, key)) return index.terms;
   }
-  return ColumnLists(plan).Key();
+  return {ColumnLists(plan).Key()};  // The rowid.
 }
 
 }  // namespace tarn::sqlite

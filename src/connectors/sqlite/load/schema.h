@@ -14,7 +14,7 @@ std::optional<TargetTable> DescribeTable(const SqliteConnection& database, const
 
 struct SchemaEntry {
   std::string name;
-  std::string sql;
+  std::string sql;  // In standard quotes.
 };
 
 // The table itself, or its indexes or triggers, by the `type` of sqlite_schema. The indexes of
@@ -32,6 +32,6 @@ std::vector<std::string> DependentsOf(const SqliteConnection& database, const st
 bool ResolvesConflicts(const SqliteConnection& database, const std::string& table);
 
 // The terms of the unique index by which an upsert goes, with their collations.
-std::string KeyTerms(const SqliteConnection& database, const LoadPlan& plan);
+std::vector<std::string> KeyTerms(const SqliteConnection& database, const LoadPlan& plan);
 
 }  // namespace tarn::sqlite

@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "connectors/ordered_feed.h"
+#include "connectors/replacement.h"
 #include "connectors/sqlite/load/batch_table.h"
 #include "connectors/sqlite/load/deferring_vfs.h"
 #include "connectors/sqlite/load/orphans.h"
@@ -25,17 +26,21 @@ struct Script {
   std::vector<std::string> before;
   std::string insert;  // For each batch.
   std::vector<std::string> after;
+  std::vector<std::string> notes;
 };
 
 void PlanUpsert(const SqliteConnection& database, const LoadPlan& plan, const std::string& table,
                 Script& script) {
   const std::string stage = "temp.tarn_stage";
-  script.before = {fmt::format("CREATE TABLE {} AS SELECT {} FROM {} LIMIT 0", stage,
-                               ColumnLists(plan).All(), table),
-                   fmt::format("CREATE UNIQUE INDEX {}_key ON tarn_stage ({})", stage,
-                               KeyTerms(database, plan))};
+  const ColumnLists columns(plan);
+  const std::vector<std::string> terms = KeyTerms(database, plan);
+  std::vector<std::string> matches;
+  for (const std::string& term : terms) matches.push_back(fmt::format("t.{0} = s.{0}", term));
+  script.before = {
+      fmt::format("CREATE TABLE {} AS SELECT {} FROM {} LIMIT 0", stage, columns.All(), table),
+      fmt::format("CREATE UNIQUE INDEX {}_key ON tarn_stage ({})", stage, Join(terms, ", "))};
   script.insert = fmt::format("INSERT INTO {} SELECT * FROM {}", stage, BatchTable::kName);
-  script.after = MergeStatements(plan, table, stage);
+  script.after = MergeStatements(columns, table, stage, Join(matches, " AND "));
 }
 
 // An index is built faster than it is kept up, but a trigger may need it meanwhile.
@@ -50,20 +55,34 @@ void PlanIndexes(const SqliteConnection& database, const std::string& name, Scri
     script.after.push_back("ANALYZE main." + QuoteName(name));
 }
 
+void PlanReplacement(const SqliteConnection& database, const LoadPlan& plan,
+                     const std::string& table, Script& script) {
+  const std::string& name = plan.table.name.name;
+  if (const auto dependents = DependentsOf(database, name); !dependents.empty())
+    throw HasDependents(plan.table.name, dependents);
+  const std::string sql = EntriesOf(database, name, "table").at(0).sql;
+  if (sql.starts_with("CREATE VIRTUAL")) throw WouldLose(plan.table.name, {"its module"});
+  Replacement replacement(DescribeTable(database, name).value(), sql, plan.table);
+  script.before = {"DROP TABLE " + table,
+                   fmt::format("CREATE TABLE {} {}", table, replacement.Definition())};
+  for (const SchemaEntry& index : EntriesOf(database, name, "index")) {
+    if (replacement.KeepsIndex(index.name, index.sql)) script.after.push_back(index.sql);
+  }
+  // STRICT knows few types, and WITHOUT ROWID needs a key.
+  if (!replacement.options().empty()) replacement.Lose(replacement.options());
+  script.notes = replacement.Notes();
+}
+
 Script ScriptFor(const SqliteConnection& database, const LoadPlan& plan) {
   const std::string& name = plan.table.name.name;
   const std::string table = "main." + QuoteName(name);
   Script script = {.insert = fmt::format("INSERT INTO {} ({}) SELECT * FROM {}", table,
                                          ColumnLists(plan).All(), BatchTable::kName)};
-  if (plan.mode == LoadMode::kReplace) {
-    if (const auto dependents = DependentsOf(database, name); !dependents.empty())
-      throw HasDependents(plan.table.name, dependents);
-    script.before.push_back("DROP TABLE " + table);
-  }
-  if (plan.missing || plan.mode == LoadMode::kReplace) {
+  if (plan.missing) {
     script.before.push_back(fmt::format("CREATE TABLE {} {}", table, TableDefinition(plan.table)));
     return script;
   }
+  if (plan.mode == LoadMode::kReplace) PlanReplacement(database, plan, table, script);
   if (plan.mode == LoadMode::kUpsert) PlanUpsert(database, plan, table, script);
   if (plan.mode == LoadMode::kTruncate) {
     PlanIndexes(database, name, script);
@@ -78,7 +97,7 @@ Script ScriptFor(const SqliteConnection& database, const LoadPlan& plan) {
   return script;
 }
 
-void Fill(const SqliteConnection& database, const LoadPlan& plan, RowFeed& rows) {
+LoadOutcome Fill(const SqliteConnection& database, const LoadPlan& plan, RowFeed& rows) {
   const Script script = ScriptFor(database, plan);
   const OrphanCheck orphans(database, plan);
   BatchTable batches(database, plan.columns.size());
@@ -96,6 +115,7 @@ void Fill(const SqliteConnection& database, const LoadPlan& plan, RowFeed& rows)
     throw Error(refusal);
   }
   orphans.Verify();
+  return {.notes = script.notes};
 }
 
 class SqliteTarget : public LoadTarget {
@@ -109,7 +129,7 @@ class SqliteTarget : public LoadTarget {
       throw Error(ErrorKind::kUsage, fmt::format("SQLite has no schema '{}'", name.schema))
           .WithHint("leave it out, or put a name that holds a dot in double quotes");
     }
-    return DescribeTable(Inspect(), name.name);
+    return described_ = DescribeTable(Inspect(), name.name);
   }
 
   std::string DeclaredTypeFor(const QueryColumn& column, bool /*in_key*/) override {
@@ -133,9 +153,9 @@ class SqliteTarget : public LoadTarget {
   LoadOutcome Load(const LoadPlan& plan, RowFeed& rows) override {
     const DraftFile draft(path_);
     const bool is_new = !PathExists(path_);
-    Write(is_new ? draft.path() : path_, draft.folder(), plan, rows);
+    LoadOutcome outcome = Write(is_new ? draft.path() : path_, draft.folder(), plan, rows);
     if (is_new) draft.Create();
-    return OutcomeOf(plan);
+    return outcome;
   }
 
  private:
@@ -145,8 +165,8 @@ class SqliteTarget : public LoadTarget {
             kPatienceMs};
   }
 
-  static void Write(const std::string& path, const std::string& folder, const LoadPlan& plan,
-                    RowFeed& rows) {
+  LoadOutcome Write(const std::string& path, const std::string& folder, const LoadPlan& plan,
+                    RowFeed& rows) const {
     DeferringVfs vfs(path, folder, kPatienceMs);
     const SqliteConnection database(path, SQLITE_OPEN_READWRITE, ErrorKind::kSource, kPatienceMs,
                                     vfs.name());
@@ -165,13 +185,16 @@ class SqliteTarget : public LoadTarget {
             database.Query("SELECT * FROM pragma_journal_mode, pragma_page_size");
         file.Next() && file.Text(0) != "wal")
       vfs.Defer(file.Integer(1));
-    Fill(database, plan, rows);
+    RequireSameColumns(described_, DescribeTable(database, plan.table.name.name));
+    LoadOutcome outcome = Fill(database, plan, rows);
     ThrowIfInterrupted();
     vfs.PrepareCommit();
     transaction.Commit();
+    return outcome;
   }
 
   std::string path_;
+  std::optional<TargetTable> described_;
 };
 
 }  // namespace
