@@ -1,6 +1,5 @@
 #include "cli/engine/serve/slot_lags.h"
 
-#include <condition_variable>
 #include <utility>
 
 #include "sync/tracking/log_upkeep.h"
@@ -12,15 +11,19 @@ SlotLags::SlotLags(const LakePaths& lake, const Resources& resources)
         while (!stop.stop_requested()) {
           Refresh(lake, resources);
           std::unique_lock lock(mutex_);
-          std::condition_variable_any().wait_for(lock, stop, std::chrono::seconds(15),
-                                                 [] { return false; });
+          wake_.wait_for(lock, stop, std::chrono::seconds(15), [this] { return has_new_table_; });
+          has_new_table_ = false;
         }
       }) {}
 
 std::optional<int64_t> SlotLags::Of(const std::string& table) const {
   const std::scoped_lock lock(mutex_);
   const auto found = by_table_.find(table);
-  if (found == by_table_.end()) return std::nullopt;
+  if (found == by_table_.end()) {
+    has_new_table_ = true;
+    wake_.notify_all();
+    return std::nullopt;
+  }
   if (found->second.error) throw Error(*found->second.error);
   return found->second.bytes;
 }

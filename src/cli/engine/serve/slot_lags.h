@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -17,7 +18,8 @@ class SlotLags {
  public:
   SlotLags(const LakePaths& lake, const Resources& resources);
 
-  // The latest answer, if there has been one. Throws the latest failure.
+  // The latest answer, if there has been one; else it has the sources asked at once. Throws the
+  // latest failure.
   std::optional<int64_t> Of(const std::string& table) const;
 
  private:
@@ -29,6 +31,8 @@ class SlotLags {
   void Refresh(const LakePaths& lake, const Resources& resources);
 
   mutable std::mutex mutex_;
+  mutable std::condition_variable_any wake_;
+  mutable bool has_new_table_ = false;
   std::map<std::string, Lag> by_table_;
   std::jthread asker_;
 };
