@@ -1,4 +1,4 @@
-"""A first sync from a database server, beside other programs and the server's own least time."""
+"""A first sync, beside other programs and the source's own least time."""
 
 import shutil
 from collections.abc import Callable, Iterable
@@ -30,9 +30,11 @@ def first_sync(
     url: str,
     expected: str,
     peers: dict[str, Callable[[Path], Command]],
-    floor: tuple[str, Callable[[], Run]],
+    floor: tuple[str, Callable[[], Run]] | None = None,
+    aim: int = 2,
 ) -> None:
-    """Each peer gives the command that exports the table to a folder. `expected` is its digest."""
+    """Each peer gives the command that exports the table to a folder. `expected` is its digest.
+    The goal is `aim` times the speed of the fastest."""
 
     def export(peer: str) -> Run:
         shutil.rmtree(setting.scratch / peer, ignore_errors=True)
@@ -41,29 +43,27 @@ def first_sync(
     # Only the fastest peer is run again, in turn with tarn.
     runs: dict[str, list[Run]] = {"tarn": []} | {peer: [export(peer)] for peer in peers}
     best = min(peers, key=lambda peer: runs[peer][0].seconds)
-    floor_name, run_floor = floor
     floors = []
     for turn in range(setting.runs):
         runs["tarn"].append(setting.lake.first_sync(url, *table.sync_options()))
-        floors.append(run_floor())
+        floors += [floor[1]()] if floor else []
         runs[best] += [export(best)] if turn > 0 else []
 
     results = {name: typical(each) for name, each in runs.items()}
-    ours, theirs, rows = results["tarn"], results[best], []
+    ours, theirs, rows, trees = results["tarn"], results[best], [], {}
     for name, result in results.items():
         folder = setting.lake.folder / table.name if name == "tarn" else setting.scratch / name
         check_tree(table, folder, expected)
-        tree = Tree.at(folder)
+        tree = trees[name] = Tree.at(folder)
         lead = "" if result is ours else ratio(result.seconds / ours.seconds)
         cells = [size(result.memory), size(tree.bytes), f"{len(tree.files):,}"]
         rows.append([name.replace("DuckDB", DUCKDB.name), duration(result.seconds), lead, *cells])
-    print_table(
-        title,
-        ["Program", "Time", "tarn's lead", "Peak memory", "Output", "Files"],
-        [*rows, [floor_name, duration(typical(floors).seconds), "", "", "", ""]],
-    )
+    if floor:
+        rows.append([floor[0], duration(typical(floors).seconds), "", "", "", ""])
+    print_table(title, ["Program", "Time", "tarn's lead", "Peak memory", "Output", "Files"], rows)
     goals = [
-        goal("2x its speed", theirs.seconds >= 2 * ours.seconds),
+        goal(f"{aim}x its speed", theirs.seconds >= aim * ours.seconds),
         goal("no more memory", ours.memory <= theirs.memory),
+        goal("at most 5% more bytes", trees["tarn"].bytes <= 1.05 * trees[best].bytes),
     ]
     print(f"\nBeside the fastest peer, {'; '.join(goals)}.")

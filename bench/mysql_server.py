@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bench.process import BenchError, run
 from bench.programs import installed
+from bench.servers import free_ports
 
 DATABASE = "bench"
 # The table stays in memory, no client pays for TLS, and loading is quick. The rest is as it comes.
@@ -79,8 +80,7 @@ def running(inputs: Path) -> Iterator[Mysql]:
     command += [f"--user={getpass.getuser()}", f"--datadir={folder}", f"--log-error={log}"]
     if not folder.exists():
         run([*command, "--initialize-insecure"])
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        server = Mysql(free.getsockname()[1])
+    server = Mysql(*free_ports(1))
     with subprocess.Popen([*command, *SETTINGS, f"--port={server.port}", "--socket=s"]) as process:
         try:
             while process.poll() is None:

@@ -5,7 +5,6 @@ import contextlib
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from bench.process import BenchError, Command, run
 from bench.programs import installed
+from bench.servers import free_ports
 
 # Loading should be quick. Reading is as the defaults have it.
 SETTINGS = "-c fsync=off -c autovacuum=off -c wal_level=minimal -c max_wal_senders=0"
@@ -67,8 +67,7 @@ def running(inputs: Path, settings: str = "") -> Iterator[Postgres]:
 
         if not (folder / "PG_VERSION").exists():
             tool("initdb", "-U", "postgres", "-EUTF8", "--locale=C", "--no-sync")
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        (port,) = free_ports(1)
         options = f"-h 127.0.0.1 -p {port} -k '' {SETTINGS} {settings}"
         try:
             tool("pg_ctl", "start", "-l", folder / "log", "-o", options)
