@@ -5,6 +5,7 @@ import pytest
 from harness import servers
 from harness.databases import SqliteDatabase
 from harness.mysql import MariadbDatabase, MysqlDatabase
+from harness.postgres import PostgresDatabase
 from harness.program import Tarn
 from harness.pushing import Host
 from harness.relay import Relay
@@ -60,6 +61,14 @@ def s3(tarn):
     folder = S3Folder()
     tarn.env |= folder.env()
     return folder
+
+
+@pytest.fixture
+def pg(tmp_path):
+    """An empty database of the newest PostgreSQL."""
+    database = PostgresDatabase(tmp_path, "app")
+    yield database
+    database.destroy()
 
 
 @pytest.fixture(params=[MysqlDatabase, MariadbDatabase], ids=["mysql", "mariadb"])

@@ -264,7 +264,7 @@ def test_a_transaction_that_stays_open_leaves_a_table_to_comparing(tarn, own_pg,
     with pg.connect() as early:
         early.execute("BEGIN; DELETE FROM t WHERE id = 1")
         # For a new slot it is the server that waits.
-        env = fake_clock(FAKETIME="+0 x4") if has_slot else {}
+        env = fake_clock(FAKETIME="+0 x10") if has_slot else {}
         assert "transactions that stay open" in tarn.sync(pg, "--cdc", "--table", "t", env=env).err
         assert_mirrors(tarn, pg, "t")
         early.execute("COMMIT")

@@ -2,17 +2,9 @@
 
 import pytest
 
-from harness.postgres import PostgresDatabase
 from harness.program import wait_until
 from harness.relay import Relay
 from harness.serving import Served
-
-
-@pytest.fixture
-def pg(tmp_path):
-    database = PostgresDatabase(tmp_path, "site")
-    yield database
-    database.destroy()
 
 
 @pytest.fixture

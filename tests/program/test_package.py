@@ -20,6 +20,9 @@ from harness.samples import fill_events
 from harness.servers import HOST
 from harness.shell import Shell
 
+# Any second worker would only wait while the first makes the archive.
+pytestmark = pytest.mark.xdist_group("archive")
+
 DEBIAN_AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt"
 RED_HAT_AUTHORITIES = "/etc/pki/tls/certs/ca-bundle.crt"
 

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from harness import s3 as server
+from harness.clock import fake_clock
 
 
 def save_jsonl(table, out):
@@ -191,8 +192,9 @@ def test_a_silent_server_is_given_up(tarn, s3, relay):
     s3.put("t.csv", "v\nx\n")
     over = threading.Event()
     relay.on_reply = lambda _: over.wait()
+    env = fake_clock(FAKETIME="+0 x20") | {"AWS_MAX_ATTEMPTS": "1"}
     try:
-        result = tarn.sync(f"{s3.url}/t.csv", env={"AWS_MAX_ATTEMPTS": "1"}, code=1)
+        result = tarn.sync(f"{s3.url}/t.csv", env=env, code=1)
     finally:
         over.set()
     assert "no answer from" in result.err

@@ -9,6 +9,9 @@ import pytest
 from harness.browser import chromium, playwright
 from harness.program import PATIENCE_SECONDS
 
+# One browser serves them all.
+pytestmark = pytest.mark.xdist_group("browser")
+
 MARKUP = "<img src=x onerror=alert(1)>"
 
 

@@ -4,9 +4,6 @@ A run with more memory has narrower ranges, and both must find just what changed
 import itertools
 import zlib
 
-import pytest
-
-from harness.postgres import NEWEST, PostgresDatabase, shared_server
 from harness.samples import fill_table
 
 LEAST = ("--memory", "128MB")
@@ -36,13 +33,6 @@ def test_sqlite(tarn, db):
     db.execute("PRAGMA page_size = 512; PRAGMA journal_mode = OFF")
     fill_table(db, "t", COUNT, body="printf('%0300d', i)")
     check_changes(tarn, db, [1, 777, 40_000, COUNT])
-
-
-@pytest.fixture
-def pg():
-    database = PostgresDatabase(None, "", shared_server(NEWEST))
-    yield database
-    database.destroy()
 
 
 def test_postgresql(tarn, pg):

@@ -128,7 +128,12 @@ class Tarn:
 
 
 def wait_until(condition, what):
+    """A condition that is costly, such as a query, leaves most of the time to what it waits for."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.02)
+    while True:
+        asked = time.monotonic()
+        if condition():
+            return
+        now = time.monotonic()
+        assert now < deadline, f"gave up waiting until {what}"
+        time.sleep(min(max(2 * (now - asked), 0.02), 0.2))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 def plain(value):
     """A value as SQLite would hold it: times are text, in UTC."""
+    if value is None or type(value) in (int, str):  # Most are, and tests compare millions.
+        return value
     if isinstance(value, datetime.datetime):
         utc = value.astimezone(datetime.UTC) if value.tzinfo else value
         return utc.replace(tzinfo=None).isoformat(" ")
@@ -28,7 +30,7 @@ class Rows:
     @classmethod
     def of(cls, names, rows):
         order = sorted(range(len(names)), key=names.__getitem__)
-        counts = Counter(tuple(plain(row[index]) for index in order) for row in rows)
+        counts = Counter(tuple([plain(row[index]) for index in order]) for row in rows)
         return cls(sorted(names), counts)
 
     @classmethod
