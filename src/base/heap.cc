@@ -17,8 +17,8 @@ void PrepareHeapForBurst() {
   [[maybe_unused]] static void* volatile anchor = std::malloc(kHugePage);
   madvise(burst, kBurstBytes, MADV_HUGEPAGE);
   std::free(burst);
-  // A page of long values has a little over 4 MB, and must not be mapped anew each time.
-  mallopt(M_MMAP_THRESHOLD, 4 * kHugePage);
+  // A page of long values gets a buffer of 8 MB, which must not be mapped anew each time.
+  mallopt(M_MMAP_THRESHOLD, 5 * kHugePage);
   mallopt(M_TRIM_THRESHOLD, kBurstBytes);
   mallopt(M_TOP_PAD, kHugePage / 2);
 }

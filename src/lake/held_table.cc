@@ -11,6 +11,7 @@
 #include "lake/partition_writer.h"
 #include "lake/published_tree.h"
 #include "lake/tree_check.h"
+#include "lake/workshop.h"
 
 namespace tarn {
 namespace {
@@ -41,7 +42,8 @@ HeldTable::HeldTable(Lake& lake, const std::string& name)
 HeldTable::~HeldTable() {
   try {
     if (stage_ && (!published_ || !stage_->begun.empty() || !stage_->pack.Flush().empty())) Mend();
-    if (published_ && exists() && sweeper_.is_tidy()) mark_.Leave(*version_);
+    // A lone folder is listed as quickly as a mark is written.
+    if (published_ && !layout_.partition_keys.empty() && sweeper_.is_tidy()) mark_.Leave(*version_);
   } catch (const std::exception&) {
     return;  // The table's next writer tries again, and reports what stops it.
   }
@@ -115,6 +117,9 @@ void HeldTable::SuspectOtherFiles() {
 int64_t HeldTable::Sweep() {
   if (stage_) sweeper_.Suspect(std::move(stage_->begun));
   stage_.reset();
+  // A dropped table keeps its spare folders for as long as it can be restored.
+  if (!version_ || version_->is_plain_view())
+    Workshop(lake_->file_system(), lake_->paths().Scratch(name_)).RemoveSpares();
   return sweeper_.Sweep(*lake_, name_, files_);
 }
 

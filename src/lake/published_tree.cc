@@ -148,7 +148,6 @@ void PublishedTree::Show() {
   }
   // Only now, as a reader may have been about to list one of the old folders.
   workshop_.Clear();
-  if (!any_stays && wanted_.empty()) workshop_.RemoveSpares();
 }
 
 void PublishedTree::Place(const std::string& folder, const std::string& name,

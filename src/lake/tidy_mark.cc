@@ -28,9 +28,8 @@ TidyMark::TidyMark(FileSystem& file_system, std::string path,
                    const std::optional<TableVersion>& version)
     : file_system_(file_system), path_(std::move(path)) {
   const std::string text = ReadFileIfPresent(path_).value_or("");
-  // Where there is none, the write is still what reads the file system's clock.
   try {
-    file_system_.Write(path_, 0, "?");
+    if (!text.empty()) file_system_.Write(path_, 0, "?");
   } catch (const Error&) {
     // This writer may be the one to free a full disk.
     file_system_.Truncate(path_, 0);
@@ -39,6 +38,7 @@ TidyMark::TidyMark(FileSystem& file_system, std::string path,
   struct stat status = {};
   if (!BootId() || stat(path_.c_str(), &status) != 0) return;
   identity_ = fmt::format("{} {} {}", *BootId(), status.st_dev, status.st_ino);
+  // That write has read the file system's clock. Without it, any earlier time will do.
   taken_at_ = ChangeTimeOf(status);
 
   int64_t time = 0;

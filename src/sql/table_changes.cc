@@ -12,6 +12,9 @@
 namespace tarn {
 namespace {
 
+constexpr int64_t kFewRows = 1000;
+constexpr int64_t kFewBytes = 4 << 20;
+
 // A table at one of the two snapshots. It has no files and no columns where it did not exist.
 struct Side {
   // It leaves out the files that the other side lists too.
@@ -61,19 +64,21 @@ void FitThreads(SqlSession& session, int64_t columns) {
   session.Execute("SET threads = " + *threads[0][0]);
 }
 
-// The distinct rows of `weighted` whose weights do not add up to 0, with that sum as `net`.
+// The distinct rows of `weighted` whose weights do not add up to 0, with that sum as `net`. By
+// digest they are read twice, unless they `are_few` enough to hold.
 std::string NetRows(const std::string& weighted, std::span<const std::string> columns,
-                    bool by_digest) {
+                    bool by_digest, bool are_few) {
   if (!by_digest) {
     return fmt::format(
         "SELECT {}, sum(weight)::BIGINT AS net FROM ({}) GROUP BY ALL HAVING net <> 0",
         Join(columns, ", "), weighted);
   }
   return fmt::format(
-      "SELECT {0}, net FROM ({1}) JOIN (SELECT max(place) AS place, sum(weight)::BIGINT AS net "
-      "FROM ({1}) GROUP BY sha256(create_sort_key({2}, 'ASC NULLS LAST')) HAVING net <> 0) "
+      "WITH weighted AS {3} MATERIALIZED ({1}) "
+      "SELECT {0}, net FROM weighted JOIN (SELECT max(place) AS place, sum(weight)::BIGINT AS net "
+      "FROM weighted GROUP BY sha256(create_sort_key({2}, 'ASC NULLS LAST')) HAVING net <> 0) "
       "USING (place)",
-      Join(columns, ", "), weighted, Join(columns, ", 'ASC NULLS LAST', "));
+      Join(columns, ", "), weighted, Join(columns, ", 'ASC NULLS LAST', "), are_few ? "" : "NOT");
 }
 
 // The rows of one side, as columns c0, c1... of the types in `shown`. Each has a weight, and a
@@ -155,8 +160,10 @@ std::string ChangesSql(SqlSession& session, const Catalog& catalog, std::string_
   const std::string order = Join(identity.empty() ? columns : identity, ", ");
   const bool by_digest = HasLargeRows(gone, before.layout) || HasLargeRows(come, after.layout);
   if (by_digest) FitThreads(session, std::ssize(columns));
-  const std::string net_rows =
-      NetRows(rows(gone, before, -1) + " UNION ALL " + rows(come, after, 1), columns, by_digest);
+  const bool are_few =
+      gone.rows() + come.rows() <= kFewRows && gone.bytes() + come.bytes() <= kFewBytes;
+  const std::string net_rows = NetRows(
+      rows(gone, before, -1) + " UNION ALL " + rows(come, after, 1), columns, by_digest, are_few);
   std::string label = "_change";
   while (shown.Find(label)) label.insert(0, "_");
   return fmt::format(

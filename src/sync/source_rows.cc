@@ -14,6 +14,7 @@
 #include "sync/rows/shaper.h"
 #include "sync/state/checkpoint.h"
 #include "sync/stream/stream_rows.h"
+#include "sync/tracking/shard_change.h"
 
 namespace tarn {
 
@@ -51,11 +52,11 @@ struct PlainRead {
   const Shard& shard;
   const BatchSink& sink;
 
-  SourceFindings Run(TableReader& reader, std::span<const SourceColumn> before, int threads) const {
+  SourceFindings Run(TableReader& reader, std::span<const Slice> slices,
+                     std::span<const SourceColumn> before, int threads) const {
     SourceFindings findings = {.problems = CompareColumns(reader.columns(), before, layout)};
     const Shaper shaper(PlainColumns(reader.columns()), layout, options, shard.constants,
                         checkpoint.first_day);
-    const std::vector<Slice> slices = reader.Plan();
     std::mutex mutex;
     std::string bad_row;
     std::string misfit;
@@ -89,6 +90,21 @@ struct PlainRead {
   }
 };
 
+// Whether a table has each row of the ranges that it has fingerprints of.
+bool HoldsAllOfItsRanges(const TableOptions& options, const Shard& shard) {
+  const SourceTraits traits = SourceTraits::Of(shard.address);
+  return options.cursor.empty() && !options.cdc && !options.keep_bad_rows && !traits.is_files() &&
+         traits.kind != SourceTraits::Kind::kPushedTree;
+}
+
+std::vector<Slice> PlanUnsynced(TableReader& reader, const ShardCheckpoint& synced,
+                                const std::string& positions, const Resources& resources) {
+  if (synced.ranges.empty() || synced.meaning != MeaningOf(reader)) return reader.Plan();
+  StoredRanges stored(positions, synced.ranges, MostRangesOf(reader, resources));
+  const std::optional<std::vector<Range>> ranges = reader.Fingerprint(stored.Load());
+  return ranges ? reader.Plan(RangeDifference::Of(*ranges, stored.Load()).changed) : reader.Plan();
+}
+
 }  // namespace
 
 std::vector<Shard> ShardsOf(const TableVersion& table) {
@@ -106,7 +122,8 @@ std::vector<Shard> ShardsOf(const TableVersion& table) {
 
 SourceFindings ReadSourceRows(const TableVersion& table, const TableLayout& layout,
                               const Shard& shard, const Resources& resources, SourcePool& sources,
-                              const BatchSink& sink, const std::function<void()>& restart) {
+                              const BatchSink& sink, const std::function<void()>& restart,
+                              const std::string& positions) {
   const Definition definition = Definition::FromJson(table.definition);
   if (IsStream(definition)) return ReadStreamRows(table, layout, shard, resources, sink, restart);
   const TableOptions options = TableOptions::Parse(definition.settings);
@@ -116,7 +133,9 @@ SourceFindings ReadSourceRows(const TableVersion& table, const TableLayout& layo
   if (state != checkpoint.shards.end()) request.known = state->second.columns;
   request.may_become_text = false;
   request.keep_bad_rows = true;
-  request.plain_reader = true;
+  const bool skips_synced =
+      !positions.empty() && state != checkpoint.shards.end() && HoldsAllOfItsRanges(options, shard);
+  request.plain_reader = !skips_synced;
 
   const PlainRead read = {
       .layout = layout, .options = options, .checkpoint = checkpoint, .shard = shard, .sink = sink};
@@ -126,11 +145,14 @@ SourceFindings ReadSourceRows(const TableVersion& table, const TableLayout& layo
     if (std::exchange(begun, true)) restart();
     const std::unique_ptr<TableReader> reader = source->OpenTable(request);
     try {
-      return read.Run(*reader, request.known, resources.threads);
+      const std::vector<Slice> slices =
+          skips_synced ? PlanUnsynced(*reader, state->second, positions, resources)
+                       : reader->Plan();
+      return read.Run(*reader, slices, request.known, resources.threads);
     } catch (const TypeMisfit&) {
       reader->Survey();
       restart();
-      return read.Run(*reader, request.known, resources.threads);
+      return read.Run(*reader, reader->Plan(), request.known, resources.threads);
     }
   });
 }

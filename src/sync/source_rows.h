@@ -39,8 +39,12 @@ using BatchSink = std::function<void(const std::shared_ptr<arrow::RecordBatch>&,
 // Passes the rows that a sync would give the table from one shard now to `sink`, in `layout`, from
 // several threads. It uses no fingerprint and no fast path. If it must start the shard over, it
 // calls `restart` first, and the rows so far are void. Throws kSource.
+//
+// Given the table's folder of `positions`, it does use fingerprints, to leave out rows that the
+// table is known to hold.
 SourceFindings ReadSourceRows(const TableVersion& table, const TableLayout& layout,
                               const Shard& shard, const Resources& resources, SourcePool& sources,
-                              const BatchSink& sink, const std::function<void()>& restart);
+                              const BatchSink& sink, const std::function<void()>& restart,
+                              const std::string& positions = "");
 
 }  // namespace tarn

@@ -99,6 +99,25 @@ def test_changes_reads_only_the_row_groups_that_differ(tarn, db):
     assert [(row["_change"], row["id"]) for row in changes] == [("delete", 2), ("delete", 3999)]
 
 
+def test_erase_reads_only_what_may_match_and_still_finds_it_in_the_source(tarn, db):
+    db.execute("""
+        CREATE TABLE t (id INTEGER PRIMARY KEY, k INTEGER, name TEXT);
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
+        INSERT INTO t SELECT i, i / 1000, 'n' || i FROM n""")
+    tarn.sync(db, "--partition-by", "k", "--keep-deleted", "--key", "id")
+    assert "still holds 1" in tarn.run("erase", "t", "--where", "id = 5", code=1).err
+    db.execute("DELETE FROM t WHERE id = 5")
+    tarn.sync()
+    db.execute("UPDATE t SET name = 'n5' WHERE id = 2500")
+    assert "still holds 1" in tarn.run("erase", "t", "--where", "name = 'n5'", code=1).err
+
+    # To read this file would be an error.
+    [bystander] = (tarn.lake / ".tarn/data/t/k=1").iterdir()
+    bystander.chmod(0o644)
+    bystander.write_text("no Parquet")
+    assert tarn.run("erase", "t", "--where", "id = 5", "--json").json()["erased_rows"] == 1
+
+
 def test_a_view_of_one_row_a_partition_keeps_its_state_in_one_file(tarn, db):
     fill_table(db, "t", 60, keys=20)
     tarn.sync(db, "--partition-by", "k")

@@ -26,7 +26,7 @@ namespace {
 struct Era {
   std::vector<TableVersion> versions;  // Newest first.
   TableLayout layout;
-  std::vector<DataFile> files;  // Each once.
+  std::vector<DataFile> files;  // Each once, unless it is known not to match.
   std::vector<EditedFile> matches;
 
   const TableVersion& newest() const { return versions.front(); }
@@ -51,10 +51,17 @@ std::vector<Era> ErasOf(const Catalog& catalog, const std::string& table) {
 }
 
 // To pass over a version that lacks a column would leave its rows behind.
-void FindMatches(RowCondition& condition, const std::string& folder, std::vector<Era>& eras) {
+void FindMatches(const Catalog& catalog, RowCondition& condition, std::vector<Era>& eras) {
   for (Era& era : eras) {
     try {
-      era.matches = condition.Matches(folder, era.layout, era.files);
+      // Older versions add few files, which are all read.
+      const FileIndex::Ids spared =
+          condition.RulesOut(FileIndex(catalog, era.newest()), era.layout);
+      std::erase_if(era.files, [&](const DataFile& file) {
+        return std::ranges::binary_search(spared, file.id);
+      });
+      era.matches =
+          condition.Matches(catalog.paths().Data(era.newest().name), era.layout, era.files);
     } catch (Error& error) {
       if (error.kind() != ErrorKind::kQuery) throw;
       if (&era == &eras.front()) {
@@ -93,7 +100,7 @@ Tally Count(const Catalog& catalog, const HeldTable& table, const std::vector<Er
 
 // DuckDB reads the source's rows from staged files, which no commit will list.
 SourceFindings CheckShard(HeldTable& table, const Shard& shard, RowCondition& condition,
-                          Progress& progress) {
+                          bool skips_synced, Progress& progress) {
   Stage& stage = table.stage();
   const FileFormat format({.columns = table.layout().columns}, {});
   std::vector<PartitionWriter> writers;
@@ -112,8 +119,9 @@ SourceFindings CheckShard(HeldTable& table, const Shard& shard, RowCondition& co
   };
   start();
   SourcePool sources(stage.resources);
-  SourceFindings findings = ReadSourceRows(*table.version(), table.layout(), shard, stage.resources,
-                                           sources, copy, start);
+  SourceFindings findings =
+      ReadSourceRows(*table.version(), table.layout(), shard, stage.resources, sources, copy, start,
+                     skips_synced ? stage.positions_folder : "");
 
   std::vector<DataFile> files;
   for (PartitionWriter& writer : writers)
@@ -132,8 +140,22 @@ SourceFindings CheckShard(HeldTable& table, const Shard& shard, RowCondition& co
   return findings;
 }
 
+// Whether any of the table's present rows that match came from a source that may still have it.
+bool MatchesSyncedRow(HeldTable& table, const Era& newest) {
+  for (const EditedFile& match : newest.matches) {
+    if (FindUnchanged(table.files(), match.file) == nullptr) continue;
+    for (const Piece& piece : PiecesOf(match)) {
+      if (piece.edits.empty()) continue;
+      const std::vector<Position> rest = ApplyEdits(table.stage(), piece).positions;
+      const int64_t synced = std::ssize(rest) - std::ranges::count(rest, kOnlyInLake);
+      if (synced < piece.positions.rows - piece.positions.only_in_lake) return true;
+    }
+  }
+  return false;
+}
+
 // Returns whether they hold bad rows.
-bool CheckSources(Lake& lake, MaintainedTable& held, RowCondition& condition,
+bool CheckSources(Lake& lake, MaintainedTable& held, RowCondition& condition, bool skips_synced,
                   std::vector<std::string>& notes) {
   bool has_bad_rows = false;
   for (const Shard& shard : ShardsOf(*held.table.version())) {
@@ -145,7 +167,8 @@ bool CheckSources(Lake& lake, MaintainedTable& held, RowCondition& condition,
                       shard.address));
       continue;
     }
-    SourceFindings findings = CheckShard(held.table, shard, condition, lake.progress());
+    SourceFindings findings =
+        CheckShard(held.table, shard, condition, skips_synced, lake.progress());
     // Bad rows are judged by their copies, which must therefore be there.
     int64_t copies = 0;
     for (const DataFile& file : held.rejects ? held.rejects->files() : std::vector<DataFile>()) {
@@ -216,7 +239,7 @@ MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::str
   lake.progress().Begin("searching " + name, 0);
   RowCondition matcher(lake.resources(), name, condition);
   std::vector<Era> eras = ErasOf(lake.catalog(), name);
-  FindMatches(matcher, lake.paths().Data(name), eras);
+  FindMatches(lake.catalog(), matcher, eras);
   const Tally tally = Count(lake.catalog(), held.table, eras);
   report.erased_rows = tally.current_rows;
   report.erased_from_versions = tally.versions;
@@ -237,7 +260,8 @@ MaintenanceReport EraseRows(Lake& lake, const std::string& table, const std::str
   }
   const auto check_sources = [&] {
     return held.table.exists() && OwnerOfRejects(report.before).empty() &&
-           CheckSources(lake, held, matcher, report.notes);
+           CheckSources(lake, held, matcher, !MatchesSyncedRow(held.table, eras.front()),
+                        report.notes);
   };
   // A stream's bad rows stay in the lake when it loses them.
   const bool is_stream = IsStream(Definition::FromJson(report.before.definition));

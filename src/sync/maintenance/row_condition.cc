@@ -5,11 +5,13 @@
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "lake/arrow_types.h"
+#include "sql/file_pruning.h"
 #include "sql/sql_budget.h"
 #include "sql/table_scan.h"
 
@@ -29,6 +31,18 @@ std::string JsonPointer(std::string_view key) {
 
 RowCondition::RowCondition(const Resources& resources, std::string table, std::string sql)
     : session_(SqlShare(resources)), table_(std::move(table)), sql_(std::move(sql)) {}
+
+FileIndex::Ids RowCondition::RulesOut(const FileIndex& index, const TableLayout& layout) {
+  const std::optional<QueryShape> shape =
+      ReadQueryShape(session_, fmt::format("FROM {} WHERE (\n{}\n)", QuoteName(table_), sql_));
+  if (!shape || shape->tables.size() != 1) return {};
+  FileIndex::Ids possible;
+  for (const DataFile& file : PruneFiles(index, layout, shape->tables[0].condition))
+    possible.push_back(file.id);
+  FileIndex::Ids ruled_out;
+  std::ranges::set_difference(index.All(), possible, std::back_inserter(ruled_out));
+  return ruled_out;
+}
 
 std::vector<EditedFile> RowCondition::Matches(const std::string& folder, const TableLayout& layout,
                                               std::span<const DataFile> files) {

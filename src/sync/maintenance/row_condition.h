@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/resources.h"
+#include "catalog/file_index.h"
 #include "catalog/table.h"
 #include "lake/rewrite.h"
 #include "sql/session.h"
@@ -16,6 +17,9 @@ namespace tarn {
 class RowCondition {
  public:
   RowCondition(const Resources& resources, std::string table, std::string sql);
+
+  // The files of a version in which, by partition values and statistics, no row matches.
+  FileIndex::Ids RulesOut(const FileIndex& index, const TableLayout& layout);
 
   // Those of the `files` below `folder` that have matching rows, each edited to lose them.
   std::vector<EditedFile> Matches(const std::string& folder, const TableLayout& layout,
