@@ -90,7 +90,8 @@ void HeldTable::Mend() {
   LoadIfUnsure();
   if (!IsPublished()) {
     const PublishedTree::Paths visible = Visible(files_, version_ ? &*version_ : nullptr);
-    PublishedTree(*lake_, name_, visible, visible, PublishedTree::Scope::kAll).Show();
+    PublishedTree tree(*lake_, name_, visible, visible, PublishedTree::Scope::kAll);
+    PublishedTree::Show({&tree, 1});
     published_ = true;
   }
   Sweep();
@@ -195,11 +196,9 @@ void HeldTable::Commit(std::vector<Change> changes) {
   const bool erases = std::ranges::any_of(nexts, [](auto& next) { return !next.erased.empty(); });
   catalog.Commit(std::exchange(nexts, {}));
 
-  for (size_t i = 0; i < changes.size(); ++i) {
-    changes[i].table->LoadCommitted(erases);
-    trees[i].Show();
-    changes[i].table->published_ = true;
-  }
+  for (const Change& change : changes) change.table->LoadCommitted(erases);
+  PublishedTree::Show(trees);
+  for (const Change& change : changes) change.table->published_ = true;
   trees.clear();
   for (const Change& change : changes) change.table->Expire(std::nullopt);
 }

@@ -112,16 +112,29 @@ std::string PublishedTree::StoredPath(const std::string& folder, const std::stri
                   name.substr(0, name.size() - kPublishedEnding.size()) + ".data");
 }
 
-void PublishedTree::Show() {
-  const bool any_stays =
-      others_stay_ || std::ranges::any_of(wanted_, [&](const auto& folder) {
-        const auto found = found_.find(folder.first);
-        return found != found_.end() && std::ranges::any_of(folder.second, [&](const auto& name) {
-                 return found->second.contains(name);
-               });
-      });
+void PublishedTree::Show(std::span<PublishedTree> trees) {
+  Names unsynced;
+  for (PublishedTree& tree : trees) {
+    tree.Change();
+    unsynced.merge(tree.unsynced_);
+  }
+  trees.front().file_system_.SyncFolders({unsynced.begin(), unsynced.end()});
+  for (PublishedTree& tree : trees) tree.Tidy();
+}
+
+bool PublishedTree::AnyStays() const {
+  return others_stay_ || std::ranges::any_of(wanted_, [&](const auto& folder) {
+           const auto found = found_.find(folder.first);
+           return found != found_.end() &&
+                  std::ranges::any_of(folder.second, [&](const auto& name) {
+                    return found->second.contains(name);
+                  });
+         });
+}
+
+void PublishedTree::Change() {
   workshop_.Clear();
-  if (any_stays) {
+  if (AnyStays()) {
     for (const auto& [folder, names] : wanted_) Update(folder, names);
     Names needed;
     for (const std::string& folder : std::views::keys(wanted_)) AddWithParents(needed, folder, "");
@@ -132,12 +145,18 @@ void PublishedTree::Show() {
         Update(folder, {});
       }
     }
+  } else if (found_.empty() && wanted_.size() == 1 && wanted_.begin()->second.size() == 1) {
+    // A lone file comes at once, with no folder built aside.
+    Update(wanted_.begin()->first, wanted_.begin()->second);
+    unsynced_.insert(lake_.paths().root());
   } else if (!wanted_.empty()) {
     Replace("", wanted_);
   } else if (!found_.empty()) {
     Remove("");
   }
-  file_system_.SyncFolders({unsynced_.begin(), unsynced_.end()});
+}
+
+void PublishedTree::Tidy() {
   if (others_stay_) {
     // The folders above a partition that is gone may have others in them.
     Names above;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,9 +28,9 @@ class PublishedTree {
   // that tarn did not publish.
   PublishedTree(const Lake& lake, const std::string& table, Paths before, Paths after, Scope scope);
 
-  // Makes the change, durably. A reader sees each partition old or new, and the whole table at once
-  // if no file stays. Call it once.
-  void Show();
+  // Makes the changes, durably. A reader sees each partition old or new, and a whole table at once
+  // if no file stays. Call it once for each tree.
+  static void Show(std::span<PublishedTree> trees);
 
  private:
   using Names = std::set<std::string>;
@@ -42,6 +43,9 @@ class PublishedTree {
   bool HasSubfolder(const std::string& folder) const;
   std::string StoredPath(const std::string& folder, const std::string& name) const;
 
+  bool AnyStays() const;
+  void Change();
+  void Tidy();
   void Place(const std::string& folder, const std::string& name, const std::string& destination);
   void Update(const std::string& folder, const Names& wanted);
   void Replace(const std::string& top, const Folders& wanted);

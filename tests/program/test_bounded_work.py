@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import shutil
 import struct
 import time
 from collections import Counter
@@ -74,7 +73,7 @@ def test_small_tables_share_transactions_but_not_snapshots_or_failures(tarn, db)
     assert int.from_bytes(header[24:28]) < len(names)  # SQLite's count of transactions.
 
     # This one can be committed, but not published.
-    shutil.rmtree(tarn.lake / ".tarn/scratch/t07")
+    (tarn.lake / ".tarn/scratch").mkdir(exist_ok=True)
     (tarn.lake / ".tarn/scratch/t07").touch()
     db.execute("".join(f"UPDATE {name} SET v = 2;" for name in names))
     tables = tarn.sync("--json", "--threads", 2, code=1).json()["tables"]

@@ -67,6 +67,7 @@ StagedTable StreamUpdate::Finish() {
   staged_.checkpoint = plan_.NextCheckpoint();
   staged_.afresh = plan_.rereads() || !KeepsFormat(format_->layout());
   std::vector<EditedFile> all;
+  all.reserve(2 * table_.files().size());  // Only the part that is used takes memory.
   for (const auto& [id, shard] : plan_.checkpoint().shards) FinishShard(shard.shard, all);
   const int64_t rows_before = table_.exists() ? table_.version()->rows : 0;
   CheckDeletions(plan_.options(), deleted_, rows_before);
@@ -86,6 +87,7 @@ void StreamUpdate::FinishShard(const Shard& shard, std::vector<EditedFile>& all)
   Stage& stage = table_.stage();
   FileSet old = {
       .stage = &stage, .layout = table_.layout(), .stats = CommittedStats(lake_, table_)};
+  if (plan_.checkpoint().shards.size() == 1) old.files.reserve(table_.files().size());
   for (const DataFile& file : table_.files()) {
     if (file.shard == shard.Id() && !replaces_) old.files.push_back({.file = file});
   }
