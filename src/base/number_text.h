@@ -16,4 +16,11 @@ std::optional<Number> NumberFrom(std::string_view text) {
   return fault == std::errc() && stop == end ? std::optional(number) : std::nullopt;
 }
 
+// The same, but it may start with a plus.
+template <typename Number>
+std::optional<Number> SignedNumberFrom(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  return NumberFrom<Number>(text);
+}
+
 }  // namespace tarn

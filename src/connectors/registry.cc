@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path_from.h"
 #include "base/text.h"
 #include "connectors/files/file_source.h"
 #include "connectors/files/pattern.h"
@@ -107,8 +108,7 @@ std::string CanonicalAddress(const std::string& address, const std::string& base
     throw NotASource("the source is neither a path nor a URL");
   }
   if (path.empty()) throw NotASource("the source's address is empty");
-  std::string whole =
-      AbsolutePath(path.starts_with('/') ? std::string(path) : JoinPath(base_folder, path));
+  std::string whole = AbsolutePath(PathFrom(base_folder, path));
   std::error_code ignored;
   if (!std::filesystem::is_directory(whole, ignored)) return whole;
   if (PathExists(JoinPath(whole, ".tarn"))) {

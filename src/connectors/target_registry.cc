@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path_from.h"
 #include "base/text.h"
 #include "connectors/duckdb/duckdb_target.h"
 #include "connectors/mssql/mssql_target.h"
@@ -79,7 +80,7 @@ std::string CanonicalTarget(const std::string& address, const std::string& base_
   const std::string_view scheme = SchemeOf(address);
   if (scheme.empty()) {
     FileOf(address);
-    return AbsolutePath(address.starts_with('/') ? address : JoinPath(base_folder, address));
+    return AbsolutePath(PathFrom(base_folder, address));
   }
   const ServerKind& kind = ServerOf(scheme);
   Url url = Url::Parse(address);

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstdint>
+
+#include "base/number_text.h"
 
 namespace tarn {
 
@@ -13,10 +14,8 @@ Error BadSetting(std::string_view name, std::string_view value, std::string_view
 }
 
 int NumberSetting(std::string_view name, std::string_view value) {
-  uint16_t number = 0;
-  const char* const end = value.data() + value.size();
-  if (std::from_chars(value.data(), end, number).ptr != end || number == 0)
-    throw BadSetting(name, value, "a number from 1 to 65535");
+  const uint16_t number = NumberFrom<uint16_t>(value).value_or(0);
+  if (number == 0) throw BadSetting(name, value, "a number from 1 to 65535");
   return number;
 }
 

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 
 #include "base/calendar.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/number_text.h"
 #include "base/parallel.h"
 #include "base/units.h"
 
@@ -32,10 +32,7 @@ int64_t SerialOf(std::string_view name, std::string_view ending) {
   if (!name.ends_with(ending)) return 0;
   name.remove_suffix(ending.size());
   name.remove_prefix(name.find('.') + 1);
-  int64_t serial = 0;
-  const bool is_number = name.size() <= kMostSerialDigits &&
-                         std::from_chars(name.begin(), name.end(), serial).ptr == name.end();
-  return is_number ? serial : 0;
+  return name.size() <= kMostSerialDigits ? NumberFrom<int64_t>(name).value_or(0) : 0;
 }
 
 HostStates HostsOfNames(const std::vector<std::string>& names) {

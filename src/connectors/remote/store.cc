@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path_from.h"
 #include "base/text.h"
 #include "connectors/remote/curl/ftp_store.h"
 #include "connectors/remote/curl/sftp_store.h"
@@ -60,7 +61,7 @@ std::string CanonicalStore(const std::string& address, const std::string& base_f
     throw Error(ErrorKind::kUsage, "a place written as HOST:PATH is neither a folder nor a URL")
         .WithHint("write sftp://user@host/folder, or ./NAME for a folder whose name has a colon");
   }
-  return AbsolutePath(address.starts_with('/') ? address : JoinPath(base_folder, address));
+  return AbsolutePath(PathFrom(base_folder, address));
 }
 
 std::unique_ptr<Store> OpenStore(const std::string& address, const StoreOptions& options) {

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
+
+#include "base/number_text.h"
 
 namespace tarn {
 namespace {
@@ -19,15 +20,6 @@ constexpr auto kPowersOfTen = [] {
 
 // Two decimals with this many digits never read as the same double.
 constexpr int kDigitsOfDouble = 15;
-
-template <typename Number>
-std::optional<Number> Parse(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 // The number `digits` times 10 to the power `exponent`, with no zero at either end of `digits`.
 struct Decimal {
@@ -42,7 +34,7 @@ std::optional<Decimal> ParseDecimal(std::string_view text) {
   Decimal decimal{.negative = text.starts_with('-')};
   if (decimal.negative || text.starts_with('+')) text.remove_prefix(1);
   if (const size_t e = text.find_first_of("eE"); e != std::string_view::npos) {
-    const std::optional<int> exponent = Parse<int>(text.substr(e + 1));
+    const std::optional<int> exponent = SignedNumberFrom<int>(text.substr(e + 1));
     if (!exponent) return std::nullopt;
     decimal.exponent = *exponent;
     text = text.substr(0, e);
@@ -130,7 +122,7 @@ std::optional<double> ToDouble(const Value& value) {
     return real;
   }
   if (value.kind != Kind::kText) return std::nullopt;
-  const std::optional<double> real = Parse<double>(value.bytes());
+  const std::optional<double> real = SignedNumberFrom<double>(value.bytes());
   if (!real || ParseDecimal(value.bytes()) != ParseDecimal(fmt::to_string(*real))) return {};
   return real;
 }
@@ -140,7 +132,8 @@ std::optional<float> ToFloat(const Value& value) {
   if (!real) return std::nullopt;
   const auto narrow = static_cast<float>(*real);
   if (narrow == *real || std::isnan(*real)) return narrow;
-  return Parse<double>(fmt::to_string(narrow)) == real ? std::optional(narrow) : std::nullopt;
+  return SignedNumberFrom<double>(fmt::to_string(narrow)) == real ? std::optional(narrow)
+                                                                  : std::nullopt;
 }
 
 }  // namespace tarn

@@ -3,11 +3,11 @@
 #include <arrow/util/compression.h>
 #include <fmt/format.h>
 
-#include <charconv>
 #include <map>
 #include <string>
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/text.h"
 #include "lake/arrow_types.h"
 
@@ -41,9 +41,8 @@ Compression Compression::Parse(std::string_view text) {
         .WithHint(fmt::format("use --compression {}", name));
   }
   const int highest = Unwrap(Codec::MaximumCompressionLevel(compression.codec));
-  const char* const end = std::to_address(text.end());
-  const auto [rest, error] = std::from_chars(&text[colon] + 1, end, compression.level);
-  if (error != std::errc() || rest != end || compression.level < 1 || compression.level > highest) {
+  compression.level = NumberFrom<int>(text.substr(colon + 1)).value_or(0);
+  if (compression.level < 1 || compression.level > highest) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("'{}' is not a level of {}", text.substr(colon + 1), name))
         .WithHint(fmt::format("give a level from 1 to {}", highest));

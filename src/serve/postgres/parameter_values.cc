@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/number_text.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "connectors/postgres/types/text_form.h"
@@ -25,23 +25,14 @@ std::string Cast(std::string_view text, std::string_view type) {
   return fmt::format("CAST({} AS {})", QuoteText(text), type);
 }
 
-template <typename Number>
-bool ReadWhole(std::string_view text, Number& number) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  const auto [end, fault] = std::from_chars(text.begin(), text.end(), number);
-  return fault == std::errc() && end == text.end();
-}
-
 // In the narrowest type that keeps every digit.
 std::string DecimalSql(const Type& type, std::string_view text) {
   if (text.find_first_of("nN") != std::string_view::npos) return Cast(text, "DOUBLE");
   const std::string_view digits = text.substr(0, text.find_first_of("eE"));
-  double rounded = 0;
-  int16_t exponent = 0;
-  if (!ReadWhole(digits, rounded) ||
-      (digits.size() < text.size() && !ReadWhole(text.substr(digits.size() + 1), exponent))) {
-    throw Unreadable(type, text);
-  }
+  const std::optional<int16_t> power =
+      digits.size() < text.size() ? SignedNumberFrom<int16_t>(text.substr(digits.size() + 1)) : 0;
+  if (!SignedNumberFrom<double>(digits) || !power) throw Unreadable(type, text);
+  const int64_t exponent = *power;
   const size_t point = std::min(digits.find('.'), digits.size());
   const size_t first = std::min(digits.find_first_not_of("+-0"), point);
   const int64_t scale = std::max<int64_t>(std::ssize(digits.substr(point)) - 1, 0) - exponent;
@@ -69,7 +60,7 @@ std::string ScalarSql(const Type& type, std::string_view text) {
     case Wire::kInt2:
     case Wire::kInt4:
     case Wire::kInt8:
-      if (int64_t number = 0; !ReadWhole(Trim(text), number)) throw Unreadable(type, text);
+      if (!SignedNumberFrom<int64_t>(Trim(text))) throw Unreadable(type, text);
       break;
     case Wire::kNumeric:
       return DecimalSql(type, Trim(text));
@@ -137,8 +128,8 @@ std::string ArraySql(const Type& type, std::string_view value, bool binary) {
 
 size_t ParameterNumber(const Token& token) {
   if (token.kind != Token::Kind::kParameter) return 0;
-  uint16_t number = 0;
-  if (token.text[0] == '$' && ReadWhole(token.text.substr(1), number) && number > 0) return number;
+  const uint16_t number = NumberFrom<uint16_t>(token.text.substr(1)).value_or(0);
+  if (token.text[0] == '$' && number > 0) return number;
   throw Rejection(state::kSyntax, fmt::format("{} is not a parameter here", token.text),
                   "write $1, $2 and so on");
 }

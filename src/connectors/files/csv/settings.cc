@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <iterator>
 #include <sstream>
 #include <vector>
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/text.h"
 
 namespace tarn::files {
@@ -30,10 +30,8 @@ CsvSettings CsvSettings::Of(const ReadRequest& request) {
       require(is_mark || value == "none", "one character, or none");
       settings.quote = is_mark ? value[0] : '\0';
     } else if (name == "skip") {
-      const char* const end = value.data() + value.size();
-      int64_t& lines = settings.skip.emplace(-1);
-      require(std::from_chars(value.data(), end, lines).ptr == end && lines >= 0,
-              "the number of lines above the table");
+      settings.skip = NumberFrom<int64_t>(value);
+      require(settings.skip >= 0, "the number of lines above the table");
     } else if (name == "header" || name == "totals" || name == "units") {
       require(value == "true" || value == "false", "true or false");
       auto& others = name == "totals" ? settings.totals : settings.units;

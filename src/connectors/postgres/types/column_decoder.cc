@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "base/number_text.h"
 #include "connectors/values/json.h"
 
 namespace tarn::postgres {
@@ -22,14 +22,6 @@ bool AddIfAny(const std::optional<Duration>& interval, ArrayBuilder& array) {
   array.field(1).Add(interval->days);
   array.field(2).Add(interval->micros);
   return true;
-}
-
-template <typename Real>
-std::optional<Real> ParseReal(std::string_view text) {
-  Real real = 0;
-  const char* const end = std::to_address(text.end());
-  const auto parsed = std::from_chars(std::to_address(text.begin()), end, real);
-  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(real) : std::nullopt;
 }
 
 // The server's json takes "\ud800", which would keep DuckDB from reading the whole column.
@@ -159,8 +151,8 @@ bool ColumnDecoder::AddText(std::string_view text, ArrayBuilder& array) {
 }
 
 bool ColumnDecoder::AddFloat(std::string_view text, ArrayBuilder& array) {
-  return type().id == TypeId::kFloat ? AddIfAny(ParseReal<float>(text), array)
-                                     : AddIfAny(ParseReal<double>(text), array);
+  return type().id == TypeId::kFloat ? AddIfAny(NumberFrom<float>(text), array)
+                                     : AddIfAny(NumberFrom<double>(text), array);
 }
 
 // DuckDB's infinities, which other readers take for the farthest times.

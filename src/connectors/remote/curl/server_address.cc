@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path_from.h"
 #include "base/text.h"
 #include "connectors/credentials.h"
 
@@ -17,7 +18,7 @@ namespace {
 std::string LocalPath(const std::string& path, const std::string& base_folder) {
   const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe)
   if (path.starts_with("~/") && home != nullptr) return AbsolutePath(home + path.substr(1));
-  return AbsolutePath(path.starts_with('/') ? path : JoinPath(base_folder, path));
+  return AbsolutePath(PathFrom(base_folder, path));
 }
 
 }  // namespace
