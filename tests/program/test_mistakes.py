@@ -152,6 +152,6 @@ def test_a_file_named_from_another_folder_makes_no_second_lake(tarn):
 def test_a_first_dry_run_does_not_fail_on_its_loads(tarn):
     load = '[loads.out]\nfrom = "events"\nto = "out.db"\nmode = "truncate"'
     (tarn.folder / "tarn.toml").write_text(BLOCK + load)
-    assert "Loads are left out" in tarn.sync("--dry-run").err
+    assert "Loads and pushes are left out" in tarn.sync("--dry-run").err
     tarn.sync("--table", "events")
     assert "would create events" in tarn.sync("--dry-run").out

@@ -31,7 +31,8 @@ def configured(tarn, db):
 
 def test_sync_runs_a_block_only_when_its_input_changed(tarn, db):
     assert "site: it has never been pushed" in tarn.run("status", "--check", code=3).out
-    tarn.sync("--dry-run")
+    tarn.sync("--table", "other")
+    assert "pushes are left out" in tarn.sync("--dry-run").err
     assert "site: events: sent 4 files" in tarn.sync().err
     assert [path.name for path in sorted((tarn.folder / "out").iterdir())] == ["_tarn", "events"]
 
@@ -49,28 +50,6 @@ def test_sync_runs_a_block_only_when_its_input_changed(tarn, db):
     (status,) = tarn.run("status", "site", "--check", "--json").json()["pushes"]
     assert (status["state"], status["rows"], status["inputs"]) == ("ok", 39, ["events"])
     assert status["to"] == str(tarn.folder / "out")
-
-
-def test_a_dry_run_passes_over_the_blocks_of_what_it_would_create(tarn, db):
-    blocks = """
-        [views.few]
-        sql = "FROM other LIMIT 1"
-        [loads.of_view]
-        from = "few"
-        to = "out.db"
-        mode = "replace"
-        [loads.of_other]
-        from = "other"
-        to = "out.db"
-        mode = "replace"
-    """
-    (tarn.folder / "tarn.toml").write_text(CONFIG + blocks)
-    assert "of_other: would load once 'other' is created" in tarn.sync("--dry-run").err
-    tarn.sync("--table", "other")
-    plan = tarn.sync("--dry-run")
-    assert "of_other: would create other" in plan.out
-    assert "of_view: would load once 'few' is created" in plan.err
-    assert "site: would push once 'events' is created" in plan.err
 
 
 def test_push_always_runs_a_block_from_any_folder(tarn):

@@ -125,7 +125,7 @@ PushRun RunPushBlock(const Invocation& invocation, const Block& block, DeliverWh
 
 std::vector<Json> RunPushBlocks(Job& job, const Invocation& invocation,
                                 const std::vector<Block>& blocks, DeliverWhen when) {
-  // A dry run of a first sync has made nothing to look at.
+  // A first sync that failed has made nothing to send.
   if (when == DeliverWhen::kChanged && !job.lake().Exists()) return {};
   return job.ForEachBlock(kPushes.noun, blocks, [&](const Block& block) {
     const std::string prefix = block.name + ": ";

@@ -12,7 +12,6 @@
 #include "cli/engine/job.h"
 #include "cli/engine/loads.h"
 #include "cli/engine/piped_crew.h"
-#include "cli/engine/previewed_deliveries.h"
 #include "cli/engine/pushes.h"
 #include "cli/engine/sync_advice.h"
 #include "cli/engine/sync_report.h"
@@ -128,14 +127,18 @@ int RunSync(const Invocation& invocation) {
   for (const std::string& line : PassedOverLines(reports)) job.Say(line);
   std::vector<Json> view_entries;
   views.Refresh(Teller(job, view_entries));
-  const auto due = [&](DeliveryKind kind, const std::vector<Block>& blocks) {
-    if (!is_bare) return std::vector<Block>();
-    return dry_run ? PreviewedDeliveries(job, invocation.config, kind, blocks, reports) : blocks;
-  };
-  const std::vector<Json> load_entries =
-      RunLoadBlocks(job, invocation, due(kLoads, invocation.config.loads), DeliverWhen::kChanged);
-  const std::vector<Json> push_entries =
-      RunPushBlocks(job, invocation, due(kPushes, invocation.config.pushes), DeliverWhen::kChanged);
+  std::vector<Json> load_entries;
+  std::vector<Json> push_entries;
+  const Config& config = invocation.config;
+  const bool delivers = is_bare && !(config.loads.empty() && config.pushes.empty());
+  if (delivers && dry_run && LacksABlocksTable(invocation)) {
+    job.Say(
+        "Loads and pushes are left out: they can be planned once the lake has all that tarn.toml "
+        "names.");
+  } else if (delivers) {
+    load_entries = RunLoadBlocks(job, invocation, config.loads, DeliverWhen::kChanged);
+    push_entries = RunPushBlocks(job, invocation, config.pushes, DeliverWhen::kChanged);
+  }
 
   const std::chrono::duration<double> length = std::chrono::steady_clock::now() - start;
   if (invocation.json) {
