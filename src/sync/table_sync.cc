@@ -149,10 +149,10 @@ std::optional<CatalogWriter::Outcome> SyncTable(Lake& lake, SourcePool& pool, co
                       .layout = blueprint.layout(),
                       .files = std::move(staged.files),
                       .health = synced};
-  // Rejects and logs are held here until the commit.
-  constexpr size_t kFewFiles = 64;
-  if (hand_over && next.files.size() <= kFewFiles && !rejects_change &&
-      !blueprint.options().keep_bad_rows && !blueprint.options().cdc) {
+  // What waits must take little memory, and rejects and logs are held here until the commit.
+  constexpr size_t kFewStats = 2048;
+  if (hand_over && next.files.size() * next.layout->columns.size() <= kFewStats &&
+      !rejects_change && !blueprint.options().keep_bad_rows && !blueprint.options().cdc) {
     hand_over(std::move(held), std::move(next));
     return std::nullopt;
   }

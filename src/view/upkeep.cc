@@ -19,12 +19,22 @@
 namespace tarn {
 namespace {
 
+bool IsErasure(const TableVersion& version) {
+  return version.operation == "erase" && !version.is_view();
+}
+
 class ViewEraser {
  public:
   ViewEraser(Lake& lake, const std::string& table)
       : lake_(lake),
         catalog_(lake.catalog()),
-        reached_({Lowercase(table), Lowercase(RejectsName(table))}) {}
+        reached_({Lowercase(table), Lowercase(RejectsName(table))}) {
+    for (const std::string& name : reached_) {
+      for (const TableVersion& version : catalog_.History(name)) {
+        if (IsErasure(version)) erased_at_ = std::max(erased_at_, version.time);
+      }
+    }
+  }
 
   // A view's loss of its past taints those that read it, so this goes on until none is left.
   std::vector<std::string> Run() {
@@ -53,15 +63,11 @@ class ViewEraser {
   }
 
   // An input's version that has expired may have held such rows, though none that is left does.
-  bool MayHaveHeldErased(const SeenInput& seen, bool has_failed) {
+  bool MayHaveHeldErased(const SeenInput& seen) {
     const std::vector<TableVersion> history = catalog_.History(seen.name);
     const auto read = std::ranges::find(history, seen.snapshot, &TableVersion::snapshot);
     if (read == history.end()) return true;
-    const bool is_erased_since = std::any_of(read + 1, history.end(), [](const auto& later) {
-      return later.operation == "erase" && !later.is_view();
-    });
-    // The error of a refresh that failed may quote a row of any later version.
-    return is_erased_since && (has_failed || DigestOf(*read) != seen.digest);
+    return std::any_of(read + 1, history.end(), IsErasure) && DigestOf(*read) != seen.digest;
   }
 
   // It changes when the version loses a row.
@@ -73,14 +79,16 @@ class ViewEraser {
 
   std::vector<TableVersion> Tainted(const std::string& name) {
     std::vector<TableVersion> tainted;
-    const bool has_failed = catalog_.Health(name).failed_at.has_value();
+    // The error of a refresh may quote rows that no version of the view has held.
+    const std::optional<int64_t> failed_at = catalog_.Health(name).failed_at;
+    const bool may_quote = failed_at && *failed_at <= erased_at_;
     for (TableVersion& version : catalog_.History(name)) {
       if (!version.is_view() || version.dropped()) continue;
       bool is_tainted = false;
       for (const SeenInput& seen : ViewRecord::Of(version).seen) {
         if (!reached_.contains(Lowercase(seen.name))) continue;
         reached_.insert(Lowercase(name));
-        is_tainted = is_tainted || MayHaveHeldErased(seen, has_failed && !version.end_snapshot);
+        is_tainted = is_tainted || (may_quote && !version.end_snapshot) || MayHaveHeldErased(seen);
       }
       if (is_tainted) tainted.push_back(std::move(version));
     }
@@ -133,6 +141,7 @@ class ViewEraser {
   Lake& lake_;
   CatalogWriter& catalog_;
   std::set<std::string> reached_;  // The table and what reads it, in lower case.
+  int64_t erased_at_ = 0;
   std::map<std::pair<std::string, int64_t>, std::string> digests_;
   std::vector<std::string> notes_;
 };

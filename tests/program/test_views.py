@@ -291,11 +291,12 @@ def test_erase_spares_the_snapshots_of_a_view_that_never_held_the_rows(tarn, db)
 def test_erase_removes_a_views_error_that_quotes_the_rows(tarn, db):
     db.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, body TEXT); INSERT INTO t VALUES (1, '1')")
     tarn.sync(db, "--keep-deleted", "--key", "id")
-    materialize(tarn, "v", "SELECT body::INTEGER AS n FROM t")
+    materialize(tarn, "copied", "FROM t")
+    materialize(tarn, "v", "SELECT body::INTEGER AS n FROM copied")
     db.execute("INSERT INTO t VALUES (2, 'secret')")
     assert "secret" in tarn.sync(code=1).err
     db.execute("DELETE FROM t WHERE id = 2")
-    tarn.run("erase", "t", "--where", "id = 2")
+    assert "View v was rebuilt" in tarn.run("erase", "t", "--where", "id = 2").err
     assert b"secret" not in (tarn.lake / ".tarn/catalog.sqlite").read_bytes()
     assert_current(tarn, "v")
 
