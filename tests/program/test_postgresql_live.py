@@ -231,9 +231,11 @@ def test_a_dropped_connection_is_retried(tarn, pg, relay, how):
 
 def test_retries_end(tarn, pg, relay):
     fill(pg, ROWS)
+    fill(pg, 10, "u")
     relay.after(200_000, relay.close)
     result = tarn.sync(relay.reroute(pg.address), env={"TARN_RETRIES": "2"}, code=1)
     assert "gave up after 3 attempts" in result.err
+    assert "gave up after 1 attempt)" in result.err
     assert tarn.published() == {}
 
 

@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "connectors/column_choice.h"
 #include "connectors/mysql/checksums.h"
+#include "connectors/mysql/padded_keys.h"
 #include "connectors/mysql/slice_decoder.h"
 #include "connectors/range_sums.h"
 #include "connectors/values/value_text.h"
@@ -194,6 +195,7 @@ class Reader final : public TableReader {
 
   const std::vector<Span>& Spans() {
     if (spans_.empty()) {
+      RequireOneKeyOrder(*snapshot_.connections()[0], request_.table, relation_);
       spans_ = SplitTable(*snapshot_.connections()[0], relation_,
                           std::max(kSliceBytes / RowBytes(), kRowsPerRange));
     }

@@ -111,7 +111,9 @@ class MariadbServer(MysqlServer):
 
     def options(self):
         base = servers.programs(self.name, servers.unpack) / "usr"
-        return ["--no-defaults", f"--basedir={base}", f"--datadir={self.data}", *SETTINGS]
+        # A server that starts deletes the temporary tables of any other in its folder for those.
+        places = [f"--basedir={base}", f"--datadir={self.data}", f"--tmpdir={self.folder}"]
+        return ["--no-defaults", *places, *SETTINGS]
 
     def command(self):
         return [*servers.debian_command(self.name, "usr/sbin/mariadbd"), *self.options()]
@@ -119,7 +121,7 @@ class MariadbServer(MysqlServer):
     def initialize(self):
         program = servers.debian_command(self.name, "usr/bin/mariadb-install-db")
         choices = ["--auth-root-authentication-method=normal", "--skip-test-db"]
-        servers.run([*program, *self.options()[:4], "--skip-name-resolve", *choices], self.folder)
+        servers.run([*program, *self.options()[:5], "--skip-name-resolve", *choices], self.folder)
 
 
 class MysqlDatabase(ServerDatabase):

@@ -191,7 +191,8 @@ void PassRows(Transaction& from, const std::string& copy_out, Transaction& to,
   std::string rows;
   from.connection().StartCopy(copy_out);
   from.connection().ReadCopy([&](std::string_view row) {
-    if ((rows += row).size() < kBytesAtOnce) return;
+    rows += row;
+    if (rows.size() < kBytesAtOnce) return;
     stream.Send(rows);
     rows.clear();
   });
