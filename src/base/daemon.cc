@@ -2,17 +2,12 @@
 
 #include "base/daemon.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <string>
-
-#include "base/file.h"
 
 namespace tarn {
 namespace {
@@ -49,11 +44,6 @@ void RaiseOpenFileLimit() {
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-int64_t ResidentBytes() {
-  const std::string pages = File::Open("/proc/self/statm", O_RDONLY).ReadToEnd();
-  return std::stoll(pages.substr(pages.find(' '))) * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace tarn

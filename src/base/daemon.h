@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 // What a process needs that runs many jobs side by side, and for a long time.
 namespace tarn {
 
@@ -28,8 +26,5 @@ void KeepToCores(int count);
 
 // Lets the process open as many files and sockets as its hard limit allows.
 void RaiseOpenFileLimit();
-
-// The memory that the process has in RAM now.
-int64_t ResidentBytes();
 
 }  // namespace tarn

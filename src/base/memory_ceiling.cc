@@ -1,17 +1,15 @@
 #include "base/memory_ceiling.h"
 
-#include <fcntl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
+
+#include "base/memory_use.h"
 
 namespace tarn {
 namespace {
 
-// What the first holder may allocate even if others have filled the memory.
+// What may be mapped even at the ceiling, as stacks and heaps are mapped long before they are used.
 constexpr int64_t kLeastRoom = int64_t{256} << 20;
 
 rlimit DataLimit() {
@@ -50,20 +48,12 @@ void MemoryCeiling::Adjust() {
 // the limit is what is mapped now, and the room that is left. This must not allocate.
 void MemoryCeiling::Limit(int64_t least_room) {
   adjusted_ = std::chrono::steady_clock::now();
-  std::array<char, 256> text = {};
-  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return;
-  const ssize_t size = read(file, text.data(), text.size() - 1);
-  close(file);
-  if (size <= 0) return;
-  std::array<int64_t, 6> fields = {};
-  char* rest = text.data();
-  for (int64_t& bytes : fields) bytes = std::strtoll(rest, &rest, 10) * sysconf(_SC_PAGESIZE);
-  const auto [all, resident, of_files, code, unused, mapped] = fields;
-  const int64_t room = bytes_ - (resident - of_files);
-  // Near the ceiling the limit stays where it is, and so leaves the others a little.
+  const MemoryUse use = MemoryUse::Now();
+  if (use.mapped == 0) return;
+  const int64_t room = bytes_ + kLeastRoom - use.own;
+  // Past the ceiling the limit stays where it is, and so leaves the others a little.
   if (room < kLeastRoom && least_room == 0) return;
-  SetDataLimit(std::min<uint64_t>(mapped + std::max(room, least_room), usual_limit_));
+  SetDataLimit(std::min<uint64_t>(use.mapped + std::max(room, least_room), usual_limit_));
 }
 
 }  // namespace tarn

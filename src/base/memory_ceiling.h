@@ -7,8 +7,8 @@
 namespace tarn {
 
 // While it is held, an allocation by any thread fails if it would take the process's resident
-// memory past a ceiling. This stops work that counts only part of what it allocates, before the
-// kernel ends the process. A process may have one. Any thread may call it.
+// memory 256 MB past a ceiling. This stops work that counts only part of what it allocates, before
+// the kernel ends the process. A process may have one. Any thread may call it.
 class MemoryCeiling {
  public:
   explicit MemoryCeiling(int64_t bytes);

@@ -51,7 +51,7 @@ std::string RowIdsToText(std::span<const IdRun> runs) {
   int64_t rows = 0;
   for (const IdRun& run : runs) rows += run.count;
   // Every query reads this text with the list of files.
-  return std::ssize(runs) > std::clamp<int64_t>(rows / 64, 256, 8192) ? "" : Spell(runs);
+  return std::ssize(runs) > std::clamp<int64_t>(rows / 64, 256, kMostIdRuns) ? "" : Spell(runs);
 }
 
 std::string AssignRowIds(const DataFile& file, int64_t& next) {

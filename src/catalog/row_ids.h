@@ -20,6 +20,9 @@ struct IdRun {
   int64_t count = 0;
 };
 
+// A file with more gets new ids.
+inline constexpr size_t kMostIdRuns = 8192;
+
 // Splits off the first `count` rows, or as many as there are.
 IdRun TakeFront(IdRun& run, int64_t count);
 // Adds to the last run if it can.

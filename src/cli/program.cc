@@ -13,7 +13,10 @@
 #include "base/authorities.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/memory_budget.h"
+#include "base/memory_guard.h"
 #include "base/path_from.h"
+#include "base/units.h"
 #include "catalog/catalog.h"
 #include "cli/command_line.h"
 #include "cli/command_table.h"
@@ -27,10 +30,6 @@
 
 namespace tarn {
 namespace {
-
-// Of --memory, the code of tarn and its libraries takes this much. The rest is for the work.
-constexpr int64_t kProgramBytes = 64'000'000;
-constexpr int64_t kLeastThreadBytes = 16'000'000;
 
 void PrepareProcess() {
   // A closed pipe and a file size limit become errors, which unwind and clean up.
@@ -82,13 +81,11 @@ Invocation Resolve(CommandLine line) {
   if (const auto threads = limits.Value("threads")) resources.threads = ParseThreads(*threads);
   if (const auto memory = limits.Value("memory")) resources.memory_bytes = ParseMemory(*memory);
   resources.memory_bytes = std::max(resources.memory_bytes - kProgramBytes, kProgramBytes);
-  resources.threads = static_cast<int>(
-      std::min<int64_t>(resources.threads, resources.memory_bytes / kLeastThreadBytes));
   return {.command = std::move(line.command),
           .arguments = std::move(line.arguments),
           .options = line.options,
           .lake = LakePaths(LakeFolder(line.options, config)),
-          .resources = resources,
+          .resources = WithThreadsThatFit(resources),
           .json = line.options.Flag("json"),
           .quiet = line.options.Flag("quiet"),
           .config = std::move(config)};
@@ -124,10 +121,24 @@ int Fail(const Error& error, bool json) {
   return ExitCodeOf(error.kind());
 }
 
+// A command that outgrows its memory ends as if it were killed, which leaves the last commit, but
+// says why. A server ends only the query.
+void KeepToMemory(const Invocation& invocation) {
+  const int64_t limit = invocation.resources.memory_bytes + kProgramBytes;
+  if (invocation.command == "serve") return GuardMemory(limit, nullptr);
+  GuardMemory(limit, [limit, json = invocation.json] {
+    const std::string message =
+        fmt::format("out of memory: this takes more than {}", FormatSize(limit));
+    _exit(
+        Fail(Error(ErrorKind::kIo, message).WithHint("raise --memory, or lower --threads"), json));
+  });
+}
+
 // Nullopt if the command needs the engine after all.
 std::optional<int> RunHere(const CommandHandler& handler, CommandLine line) {
   const Invocation invocation = Resolve(std::move(line));
   CatchInterrupts();
+  KeepToMemory(invocation);
   try {
     const int code = handler.run(invocation);
     PurgeCache(invocation);

@@ -1,23 +1,8 @@
 #include "lake/edited_file.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace tarn {
-
-void EditedFile::Edit(int64_t row, std::optional<Position> position) {
-  if (edits.empty() || edits.back().first + edits.back().count != row ||
-      edits.back().position != position) {
-    edits.push_back({.first = row, .position = position});
-  }
-  ++edits.back().count;
-}
-
-int64_t EditedFile::RemovedRows() const {
-  int64_t rows = 0;
-  for (const RowEdit& edit : edits) rows += edit.position ? 0 : edit.count;
-  return rows;
-}
 
 std::vector<EditedFile> Unedited(std::vector<DataFile> files) {
   std::vector<EditedFile> edited;
@@ -27,40 +12,44 @@ std::vector<EditedFile> Unedited(std::vector<DataFile> files) {
 }
 
 EditedFile Emptied(DataFile file) {
-  const RowEdit all = {.count = file.rows};
-  return {.file = std::move(file), .edits = {all}};
-}
-
-bool Piece::LosesRows() const {
-  return std::ranges::any_of(edits, [](const RowEdit& edit) { return !edit.position; });
+  EditedFile emptied = {.file = std::move(file)};
+  emptied.edits.Add({.count = emptied.file.rows});
+  return emptied;
 }
 
 std::vector<Piece> PiecesOf(const EditedFile& edited) {
   std::vector<Piece> pieces;
+  RowEdits::Reader reader(edited.edits);
   int64_t row = 0;
   for (GroupPositions& group : PositionsFromText(edited.file.positions)) {
-    const int64_t end_row = row + group.rows;
-    const auto first = std::ranges::partition_point(
-        edited.edits, [&](const RowEdit& edit) { return edit.first + edit.count <= row; });
-    const auto end = std::ranges::partition_point(
-        edited.edits, [&](const RowEdit& edit) { return edit.first < end_row; });
-    pieces.push_back({.file = &edited.file,
-                      .group = static_cast<int>(pieces.size()),
-                      .first_row = std::exchange(row, end_row),
-                      .positions = std::move(group),
-                      .edits = {first, end}});
+    const int64_t end = row + group.rows;
+    Piece piece = {.file = &edited.file,
+                   .group = static_cast<int>(pieces.size()),
+                   .first_row = row,
+                   .positions = std::move(group)};
+    while (row < end && !piece.loses_rows) {
+      const RowEdit* const edit = reader.From(row);
+      if (edit == nullptr || edit->first >= end) break;
+      piece.edits = &edited.edits;
+      piece.loses_rows = !edit->position;
+      row = edit->end();
+    }
+    pieces.push_back(std::move(piece));
+    row = end;
   }
   return pieces;
 }
 
 Survivors ApplyEdits(const Stage& stage, const Piece& piece) {
   Survivors survivors;
-  auto edit = piece.edits.begin();
+  const RowEdits none;
+  RowEdits::Reader reader(piece.edits != nullptr ? *piece.edits : none);
+  const RowEdit* edit = reader.From(piece.first_row);
   for (uint32_t row = 0;
        const Position old : LoadPositions(stage.positions_folder, piece.positions)) {
     const int64_t in_file = piece.first_row + row;
-    if (edit != piece.edits.end() && edit->first + edit->count <= in_file) ++edit;
-    const bool edited = edit != piece.edits.end() && edit->first <= in_file;
+    if (edit != nullptr && edit->end() <= in_file) edit = reader.From(in_file);
+    const bool edited = edit != nullptr && edit->first <= in_file;
     if (const std::optional<Position> position = edited ? edit->position : old) {
       survivors.rows.push_back(row);
       survivors.positions.push_back(*position);

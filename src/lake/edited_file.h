@@ -2,31 +2,26 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "catalog/table.h"
 #include "lake/positions.h"
+#include "lake/row_edits.h"
 #include "lake/rows.h"
 #include "lake/stage.h"
 
 namespace tarn {
 
-// Neighbouring rows of a file that move to one position, or without one are removed.
-struct RowEdit {
-  int64_t first = 0;
-  int64_t count = 0;
-  std::optional<Position> position;
-};
-
 // A file, committed or just staged, and what is to become of its rows.
 struct EditedFile {
   DataFile file;
-  std::vector<RowEdit> edits;
+  RowEdits edits;
 
   // REQUIRES: rows come in rising order.
-  void Edit(int64_t row, std::optional<Position> position);
-  int64_t RemovedRows() const;
+  void Edit(int64_t row, std::optional<Position> position) {
+    edits.Add({.first = row, .count = 1, .position = position});
+  }
+  int64_t RemovedRows() const { return edits.removed_rows(); }
 };
 
 // Files that keep all their rows, and one that keeps none.
@@ -39,9 +34,8 @@ struct Piece {
   int group = 0;
   int64_t first_row = 0;
   GroupPositions positions;
-  std::span<const RowEdit> edits;  // Those that reach into it.
-
-  bool LosesRows() const;
+  const RowEdits* edits = nullptr;  // Of the file, if any reaches into the piece.
+  bool loses_rows = false;
 };
 
 std::vector<Piece> PiecesOf(const EditedFile& edited);

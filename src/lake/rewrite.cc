@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <functional>
 #include <unordered_set>
 #include <utility>
 
@@ -37,7 +38,7 @@ bool StaysAlone(const Piece& piece, size_t files, Merging merging) {
 
 // REQUIRES: the piece loses no row.
 GroupPositions MovedPositions(Stage& stage, const Piece& piece) {
-  if (piece.edits.empty()) return piece.positions;
+  if (piece.edits == nullptr) return piece.positions;
   return StorePositions(stage.pack, ApplyEdits(stage, piece).positions);
 }
 
@@ -82,7 +83,7 @@ void RunJob(Stage& stage, const FileFormat& format, Job& job) {
   };
   for (const Piece& piece : job.pieces) {
     DataFileReader reader(stage.PathOf(piece.file->path), format.layout(), piece.file->partition);
-    if (job.pieces.size() == 1 && !piece.LosesRows()) {
+    if (job.pieces.size() == 1 && !piece.loses_rows) {
       if (std::optional<RowGroup> copy = reader.ReadEncoded(piece.group, format.compression())) {
         job.groups.emplace_back(std::move(*copy), MovedPositions(stage, piece));
         return;
@@ -91,7 +92,7 @@ void RunJob(Stage& stage, const FileFormat& format, Job& job) {
     Survivors survivors = ApplyEdits(stage, piece);
     if (survivors.rows.empty()) continue;
     Rows kept = {.values = reader.ReadStored(piece.group)};
-    if (piece.LosesRows()) kept.values = TakeRows(*kept.values, survivors.rows);
+    if (piece.loses_rows) kept.values = TakeRows(*kept.values, survivors.rows);
     kept.positions = std::move(survivors.positions);
     bytes += SizeInMemory(kept);
     rows.Append(std::move(kept));
@@ -100,38 +101,38 @@ void RunJob(Stage& stage, const FileFormat& format, Job& job) {
   encode();
 }
 
-// The ids of the rows that `inputs` keep, in order.
-std::vector<IdRun> SurvivingIds(std::span<const EditedFile* const> inputs) {
-  std::vector<IdRun> kept;
-  for (const EditedFile* input : inputs) {
-    auto edit = input->edits.begin();
-    int64_t row = 0;
-    for (IdRun run : RowIdsOf(input->file)) {
-      while (run.count > 0) {
-        while (edit != input->edits.end() && (edit->position || edit->first + edit->count <= row))
-          ++edit;
-        const int64_t ahead = edit == input->edits.end() ? run.count : edit->first - row;
-        const IdRun part = TakeFront(run, ahead > 0 ? ahead : ahead + edit->count);
-        if (ahead > 0) AppendRun(kept, part);
-        row += part.count;
-      }
+// Passes on the ids of the rows that a file keeps, in order.
+void ForSurvivingIds(const EditedFile& input, const std::function<void(IdRun)>& take) {
+  RowEdits::Reader edits(input.edits);
+  int64_t row = 0;
+  for (IdRun run : RowIdsOf(input.file)) {
+    while (run.count > 0) {
+      const RowEdit* const edit = edits.From(row);
+      const bool is_edited = edit != nullptr && edit->first <= row;
+      const int64_t end = edit == nullptr ? INT64_MAX : is_edited ? edit->end() : edit->first;
+      const IdRun part = TakeFront(run, end - row);
+      if (!is_edited || edit->position) take(part);
+      row += part.count;
     }
   }
-  return kept;
 }
 
 // `outputs` hold the rows that `inputs` keep, in the same order.
 void CarryIds(std::span<const EditedFile* const> inputs, std::span<DataFile> outputs) {
-  std::vector<IdRun> kept = SurvivingIds(inputs);
-  auto next = kept.begin();
-  for (DataFile& output : outputs) {
-    std::vector<IdRun> runs;
-    for (int64_t left = output.rows; left > 0; left -= runs.back().count) {
-      runs.push_back(TakeFront(*next, left));
-      if (next->count == 0) ++next;
+  auto output = outputs.begin();
+  std::vector<IdRun> runs;
+  int64_t rows = 0;
+  const auto take = [&](IdRun run) {
+    while (run.count > 0) {
+      const IdRun part = TakeFront(run, output->rows - rows);
+      if (runs.size() <= kMostIdRuns) AppendRun(runs, part);
+      rows += part.count;
+      if (rows < output->rows) continue;
+      output++->row_ids = RowIdsToText(std::exchange(runs, {}));
+      rows = 0;
     }
-    output.row_ids = RowIdsToText(runs);
-  }
+  };
+  for (const EditedFile* input : inputs) ForSurvivingIds(*input, take);
 }
 
 // Encodes as many jobs as memory allows on all threads, then appends them, and so on.

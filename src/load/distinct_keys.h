@@ -38,6 +38,8 @@ class DistinctKeys {
     std::vector<std::pair<int64_t, size_t>> spilled;  // Offsets and sizes in the file.
   };
 
+  std::string Gather(const Part& part, uint32_t pass, uint32_t passes) const;
+
   std::string folder_;
   std::mutex mutex_;
   std::array<Part, 1024> parts_;

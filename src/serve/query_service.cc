@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/memory_budget.h"
 #include "base/memory_ceiling.h"
 #include "base/units.h"
 #include "serve/memory_store.h"
@@ -22,9 +23,9 @@ namespace {
 constexpr int64_t kSpillPerMemoryByte = 8;
 
 // DuckDB does not count the values that one function call makes, such as those of repeat(). The
-// ceiling is for the whole process, so it leaves room for the jobs and the connections too.
+// ceiling is for the whole process, in which jobs have as much as queries.
 int64_t CeilingFor(const Resources& resources) {
-  return resources.memory_bytes > 0 ? (3 * resources.memory_bytes) + (int64_t{1} << 30)
+  return resources.memory_bytes > 0 ? MostOwnBytes((2 * resources.memory_bytes) + kProgramBytes)
                                     : INT64_MAX / 2;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "base/interrupt.h"
+#include "base/memory_budget.h"
 #include "base/thread_interrupt.h"
 
 namespace tarn {
@@ -185,8 +186,9 @@ Resources Scheduler::Share() const {
   const auto follows = [](const auto& entry) { return !entry->state.every; };
   const int64_t followers = std::ranges::count_if(entries_, follows);
   const int64_t shares = followers + (followers < std::ssize(entries_) ? 1 : 0);
-  return {.threads = resources_.threads,
-          .memory_bytes = resources_.memory_bytes / std::max<int64_t>(shares, 1)};
+  return WithThreadsThatFit(
+      {.threads = resources_.threads,
+       .memory_bytes = resources_.memory_bytes / std::max<int64_t>(shares, 1)});
 }
 
 }  // namespace tarn

@@ -76,7 +76,7 @@ std::shared_ptr<arrow::RecordBatch> AnswerReader::Next() {
     bytes += arrow::util::TotalBufferSize(*parts.back());
   }
   if (parts.empty()) return nullptr;
-  const auto sent = Unwrap(arrow::ConcatenateRecordBatches(parts));
+  const auto sent = parts.size() == 1 ? parts[0] : Unwrap(arrow::ConcatenateRecordBatches(parts));
   arrow::ArrayDataVector columns = sent->column_data();
   for (int i = 0; i < schema_->num_fields(); ++i)
     columns[i] = Conform(columns[i], schema_->field(i)->type());

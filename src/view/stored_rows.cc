@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "lake/data_file_reader.h"
+#include "lake/gather.h"
 #include "lake/rewrite.h"
 #include "sql/arrow_schema.h"
 #include "sql/row_selection.h"
@@ -125,9 +126,12 @@ void StoredRows::AddStored(const std::string& query) try {
   AnswerReader answer(session_, query, layout().columns);
   std::shared_ptr<arrow::RecordBatch> first = answer.Next();
   if (!first) return;
+  // DuckDB has most of the memory, and a thread holds its batch in several forms.
+  const bool has_room =
+      SizeInMemory(WithoutPositions(first)) * 16 * threads() < stage_.resources.memory_bytes;
   // How many batches will come is not known, so threads take one for each of many slices, and the
   // last slice takes the rest.
-  const size_t slices = answer.ended() ? 1 : 2048;
+  const size_t slices = answer.ended() || !has_room ? 1 : 2048;
   std::mutex mutex;
   const auto next = [&] {
     const std::scoped_lock lock(mutex);

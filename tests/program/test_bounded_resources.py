@@ -84,3 +84,33 @@ def test_a_cursor_window_with_more_rows_than_memory_can_compare(tarn, db):
     (report,) = tarn.sync("--memory", "128MB", "--json").json()["tables"]
     assert report["rows_removed"] > 100_000, "the whole window was compared"
     tarn.run("verify")
+
+
+def test_kept_rows_between_all_the_others(tarn, db):
+    fill_table(db, "t", 2_400_000, body="NULL")
+    tarn.sync(db, "--keep-deleted", "--key", "id")
+    db.execute("DELETE FROM t WHERE id % 2 = 0")
+    run_within(tarn, LEAST_MEMORY, "sync")
+    assert tarn.query("SELECT count(*), count(DISTINCT id) FROM t") == [(2_400_000, 2_400_000)]
+
+
+def test_more_changed_rows_than_their_share_of_pages_suggests(tarn, db):
+    fill_table(db, "t", 260_000, body="iif(i <= 10_000, printf('%03000d', i), NULL)")
+    tarn.sync(db)
+    db.execute("UPDATE t SET v = -1 WHERE id % 100 = 0 AND body IS NULL")
+    (report,) = run_within(tarn, LEAST_MEMORY, "sync", "--json").json()["tables"]
+    assert 2500 < report["rows_removed"] == report["rows_added"] < 250_000, "some were compared"
+    tarn.run("verify")
+
+
+def test_what_cannot_fit_ends_with_the_reason(tarn, db):
+    fill_table(db, "t", 10)
+    tarn.sync(db)
+    # DuckDB does not count such values.
+    sql = "SELECT max(length(repeat(id::TEXT, 200_000_000))) AS n FROM t"
+    for command in (["query", sql], ["view", "create", "v", "--materialized", sql]):
+        refusal = tarn.run(*command, "--memory", "128MB", code=1).err
+        assert "out of memory: this takes more than 128 MB\nhint: raise --memory" in refusal
+    tarn.run("view", "create", "v", "--materialized", "SELECT max(id) AS id FROM t")
+    assert tarn.query("FROM v") == [(10,)]
+    assert "at least --memory 256MB" in tarn.run("serve", "--memory", "200MB", code=2).err

@@ -103,7 +103,7 @@ def test_queries_at_the_same_time_each_read_their_own_files(tarn, events):
 
 
 def test_a_query_past_a_limit_is_refused_and_the_server_lives_on(tarn, events):
-    served = Served(tarn, "--memory", "200MB")
+    served = Served(tarn, "--memory", "256MB")
     with connect(served) as connection:
         for sql, code in [
             ("SELECT list(range) FROM range(1_000_000_000)", "53200"),

@@ -57,18 +57,32 @@ File CopyOriginal(SqlSession& session, const DraftFile& draft) {
   return original;
 }
 
+int64_t StageBytes(SqlSession& session) {
+  const TextRows limit =
+      session.QueryText("SELECT parse_formatted_bytes(current_setting('memory_limit'))");
+  return std::min<int64_t>(std::stoll(*limit[0][0]) / 4, 32 << 20);
+}
+
+// An append that runs out of memory does not say so. It drops rows, or ends the transaction.
+bool HasStaged(SqlSession& session, int64_t rows) try {
+  return session.QueryText(fmt::format("SELECT count(*) FROM temp.{}", kStage))[0][0] ==
+         std::to_string(rows);
+} catch (const Error& error) {
+  if (std::string_view(error.what()).starts_with("TransactionContext Error")) return false;
+  throw;
+}
+
 // Moves rows into the table by way of the stage.
 class Filler {
  public:
   Filler(SqlSession& session, const LoadPlan& plan, const Script& script)
-      : session_(session), plan_(plan), script_(script) {}
+      : session_(session), plan_(plan), script_(script), most_bytes_(StageBytes(session)) {}
 
   void Add(const LoadBatch& batch) {
-    constexpr int64_t kBytesInStage = 32 << 20;
     batches_.push_back(batch.rows);
     rows_ += batch.rows->num_rows();
     bytes_ += arrow::util::TotalBufferSize(*batch.rows);
-    if (bytes_ >= kBytesInStage) Drain();
+    if (bytes_ >= most_bytes_) Drain();
   }
 
   void Drain() {
@@ -78,10 +92,10 @@ class Filler {
     Check(arrow::ExportRecordBatchReader(
         Unwrap(arrow::RecordBatchReader::Make(std::exchange(batches_, {}))), stream.get()));
     session_.Append("temp", "main", kStage, stream.get());
-    if (session_.QueryText(fmt::format("SELECT count(*) FROM temp.{}", kStage))[0][0] !=
-        std::to_string(rows_))
-      throw Error(ErrorKind::kSource, "DuckDB took only some of the rows")
+    if (!HasStaged(session_, rows_)) {
+      throw Error(ErrorKind::kSource, "out of memory: DuckDB took only some of the rows")
           .WithHint("raise --memory");
+    }
     for (const Script::Check& check : script_.checks) {
       for (const auto& row : session_.QueryText(check.sql)) {
         throw RefusedValue(plan_.columns[check.column].target, first_row_ + std::stoll(*row[0]),
@@ -97,6 +111,7 @@ class Filler {
   SqlSession& session_;
   const LoadPlan& plan_;
   const Script& script_;
+  const int64_t most_bytes_;
   arrow::RecordBatchVector batches_;
   int64_t first_row_ = 1;
   int64_t rows_ = 0;

@@ -20,7 +20,8 @@ class Files final : public Source {
       throw Error(ErrorKind::kUsage, "files take no --query")
           .WithHint("sync them as they are, and put the SQL in a view: `tarn view create`");
     }
-    return ReadListing(ListFiles(pattern_, request.format), request, resources_, losses_);
+    return ReadListing(ListFiles(pattern_, request.format, resources_), request, resources_,
+                       losses_);
   }
 
  private:

@@ -45,13 +45,12 @@ void RequireKeys(const arrow::RecordBatch& rows, std::span<const std::string> ke
   }
 }
 
-std::vector<std::vector<bool>> FindLastRows(FileTable& table, std::span<const size_t> files,
-                                            std::span<const std::string> key,
-                                            const Resources& resources) {
+std::vector<RowFlags> FindLastRows(FileTable& table, std::span<const size_t> files,
+                                   std::span<const std::string> key, const Resources& resources) {
   using Place = std::pair<size_t, size_t>;  // A part, and a row of it.
   const auto room = static_cast<size_t>(std::min(resources.memory_bytes / 2, int64_t{1} << 31)) /
                     LastByKey<Place>::kMostBytesPerKey;
-  std::vector<std::vector<bool>> last;
+  std::vector<RowFlags> last;
   // Each pass takes one share of all hashes. One that runs out of room only counts the rows.
   for (uint64_t pass = 0, passes = 1; pass < passes;) {
     const std::unique_ptr<FileParts> parts = table.Split(files);
@@ -73,13 +72,15 @@ std::vector<std::vector<bool>> FindLastRows(FileTable& table, std::span<const si
           if (!is_full()) places.Add(hash, place);
         }
       });
-      last[part].resize(row);
+      if (pass == 0) last[part] = RowFlags(static_cast<int64_t>(row));
     });
     if (is_full()) {
       passes = (rows / room) + 1;
       continue;
     }
-    for (const auto& [part, row] : places.ranks()) last[part][row] = true;
+    std::vector<std::vector<uint32_t>> rows_by_part(last.size());
+    for (const auto& [part, row] : places.ranks()) rows_by_part[part].push_back(row);
+    for (size_t part = 0; part < last.size(); ++part) last[part].Raise(rows_by_part[part]);
     ++pass;
   }
   return last;

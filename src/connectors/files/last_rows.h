@@ -7,6 +7,7 @@
 
 #include "base/resources.h"
 #include "connectors/files/file_table.h"
+#include "lake/row_flags.h"
 
 namespace tarn::files {
 
@@ -16,8 +17,7 @@ void RequireKeys(const arrow::RecordBatch& rows, std::span<const std::string> ke
 
 // For each part of FileTable::Split(files), which of its rows are the last with their key. It makes
 // several passes rather than exceed the memory limit.
-std::vector<std::vector<bool>> FindLastRows(FileTable& table, std::span<const size_t> files,
-                                            std::span<const std::string> key,
-                                            const Resources& resources);
+std::vector<RowFlags> FindLastRows(FileTable& table, std::span<const size_t> files,
+                                   std::span<const std::string> key, const Resources& resources);
 
 }  // namespace tarn::files

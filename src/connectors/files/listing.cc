@@ -14,7 +14,8 @@
 namespace tarn::files {
 namespace {
 
-constexpr size_t kMostFiles = 1'000'000;
+constexpr int64_t kMostFiles = 1'000'000;
+constexpr int64_t kBytesPerFile = 1000;
 
 // Above `root`, only the key=value folders that reach down to it count.
 std::vector<FolderValue> FolderValues(const std::string& path, const std::string& root) {
@@ -75,16 +76,19 @@ void CheckBase(const std::string& pattern) {
       .WithHint("check the path");
 }
 
-Listing ListFiles(const std::string& pattern, const std::string& format) {
+Listing ListFiles(const std::string& pattern, const std::string& format,
+                  const Resources& resources) {
   const Pattern split(pattern);
   const std::string root = split.rest.empty() ? ParentPath(split.base) : split.base;
   Listing listing;
   std::vector<InputFile>& files = listing.files;
+  const int64_t most = std::min(resources.memory_bytes / kBytesPerFile, kMostFiles);
   const int64_t unsettled = split.ForEachFile([&](InputFile file) {
-    if (files.size() == kMostFiles) {
+    if (std::ssize(files) == most) {
       throw Error(ErrorKind::kSource,
-                  fmt::format("the pattern matches more than {}", FormatCount(kMostFiles, "file")))
-          .WithHint("sync it in parts, each with a --set of its own");
+                  fmt::format("the pattern matches more than {}", FormatCount(most, "file")))
+          .WithHint(most < kMostFiles ? "raise --memory"
+                                      : "sync it in parts, each with a --set of its own");
     }
     file.name = file.path.substr(JoinPath(root, "x").size() - 1);
     file.folders = FolderValues(file.path, root);

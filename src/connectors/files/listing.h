@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/resources.h"
 #include "connectors/files/input_file.h"
 
 namespace tarn::files {
@@ -22,6 +23,7 @@ struct Listing {
 void CheckBase(const std::string& pattern);
 
 // `format` may be empty. Throws as CheckBase, and if the files are of several formats or too many.
-Listing ListFiles(const std::string& pattern, const std::string& format);
+Listing ListFiles(const std::string& pattern, const std::string& format,
+                  const Resources& resources);
 
 }  // namespace tarn::files

@@ -124,12 +124,13 @@ class Reader final : public FileReader {
 
   std::vector<Range> Read(const Slice& slice, int /*worker*/, const BatchSink& sink) override {
     Range range = RangeOf(table_->files()[parts_->FileOf(slice.id)]);
+    const std::vector<bool> last = key_.empty() ? std::vector<bool>() : last_rows_[slice.id].Load();
     size_t row = 0;
     Guard([&] {
       table_->Read(*parts_, slice.id, [&](SourceBatch batch) {
         std::ranges::fill(batch.rows.positions, range.positions.first);
         for (BadRow& bad : batch.bad_rows) bad.position = range.positions.first;
-        if (!key_.empty()) KeepLast(batch.rows, last_rows_[slice.id], row);
+        if (!key_.empty()) KeepLast(batch.rows, last, row);
         sink(std::move(batch));
       });
     });
@@ -196,7 +197,7 @@ class Reader final : public FileReader {
   std::map<Position, size_t> by_position_;
   bool only_adds_ = false;  // Each file of the last sync is as it was.
   std::unique_ptr<FileParts> parts_;
-  std::vector<std::vector<bool>> last_rows_;
+  std::vector<RowFlags> last_rows_;
 };
 
 }  // namespace

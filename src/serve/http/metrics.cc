@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/daemon.h"
+#include "base/memory_use.h"
 
 namespace tarn {
 namespace {
@@ -108,7 +108,7 @@ std::string MetricsText(std::string_view status, const ServerFigures& server) {
   for (const auto& [code, count] : server.replies) {
     metrics.Add(count, Label("code", std::to_string(code)));
   }
-  metrics.Family("process_resident_memory_bytes", "Memory in use.").Add(ResidentBytes());
+  metrics.Family("process_resident_memory_bytes", "Memory in use.").Add(MemoryUse::Now().resident);
   return metrics.text();
 }
 

@@ -145,7 +145,7 @@ bool MatchesSyncedRow(HeldTable& table, const Era& newest) {
   for (const EditedFile& match : newest.matches) {
     if (FindUnchanged(table.files(), match.file) == nullptr) continue;
     for (const Piece& piece : PiecesOf(match)) {
-      if (piece.edits.empty()) continue;
+      if (piece.edits == nullptr) continue;
       const std::vector<Position> rest = ApplyEdits(table.stage(), piece).positions;
       const int64_t synced = std::ssize(rest) - std::ranges::count(rest, kOnlyInLake);
       if (synced < piece.positions.rows - piece.positions.only_in_lake) return true;

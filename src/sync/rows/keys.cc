@@ -14,6 +14,7 @@
 #include "lake/convert.h"
 #include "lake/data_file_reader.h"
 #include "lake/dictionary.h"
+#include "lake/row_flags.h"
 #include "lake/row_hash.h"
 #include "lake/value_text.h"
 #include "sync/rows/value_span.h"
@@ -25,7 +26,8 @@ namespace {
 struct OldGroup {
   size_t file = 0;
   Piece piece;
-  std::vector<bool> came;  // Empty if none can.
+  bool may_meet = false;
+  RowFlags came;
 };
 
 class KeySettler {
@@ -55,10 +57,10 @@ class KeySettler {
       if (!loses_rows && !may_meet) continue;
       for (Piece& piece : PiecesOf(old[file])) {
         const bool look =
-            may_meet && (looks_at_all || piece.LosesRows() || piece.positions.only_in_lake > 0);
-        const auto flags = static_cast<size_t>(look ? piece.positions.rows : 0);
+            may_meet && (looks_at_all || piece.loses_rows || piece.positions.only_in_lake > 0);
+        RowFlags came(piece.positions.rows);
         groups.push_back(
-            {.file = file, .piece = std::move(piece), .came = std::vector<bool>(flags)});
+            {.file = file, .piece = std::move(piece), .may_meet = look, .came = std::move(came)});
       }
     }
     FindKeysThatCame(groups);
@@ -105,7 +107,7 @@ class KeySettler {
 
   // Each pass takes the keys of one share of all hashes.
   void FindKeysThatCame(std::vector<OldGroup>& groups) const {
-    const bool looks = std::ranges::any_of(groups, [](auto& group) { return !group.came.empty(); });
+    const bool looks = std::ranges::any_of(groups, &OldGroup::may_meet);
     if (!looks && !check_unique_) return;
     std::vector<Piece> pieces;
     int64_t rows = 0;
@@ -130,26 +132,28 @@ class KeySettler {
         }
       });
       ParallelFor(groups.size(), threads, [&](size_t i, int) {
-        if (groups[i].came.empty()) return;
+        if (!groups[i].may_meet) return;
         const std::vector<Hash128> hashes =
             HashRows(*ReadKeys(change_.old_layout, groups[i].piece));
-        for (size_t row = 0; row < hashes.size(); ++row) {
-          if (hashes[row].high % passes == pass && came.Find(hashes[row]))
-            groups[i].came[row] = true;
+        std::vector<uint32_t> met;
+        for (uint32_t row = 0; row < hashes.size(); ++row) {
+          if (hashes[row].high % passes == pass && came.Find(hashes[row])) met.push_back(row);
         }
+        groups[i].came.Raise(met);
       });
     }
   }
 
   void Decide(const OldGroup& group, EditedFile& settled) {
     const Piece& piece = group.piece;
-    if (piece.edits.empty() && std::ranges::find(group.came, true) == group.came.end()) return;
+    if (piece.edits == nullptr && !group.came.any()) return;
+    const std::vector<bool> flags = group.came.Load();
     const std::vector<Position> positions = LoadPositions(stage_.positions_folder, piece.positions);
     const Survivors survivors = ApplyEdits(stage_, piece);
     const std::vector<uint32_t> reread =
         change_.reread ? change_.reread(piece) : std::vector<uint32_t>();
     for (size_t row = 0, survivor = 0; row < positions.size(); ++row) {
-      const bool came = !group.came.empty() && group.came[row];
+      const bool came = flags[row];
       std::optional<Position> position;
       if (survivor < survivors.rows.size() && survivors.rows[survivor] == row)
         position = survivors.positions[survivor++];

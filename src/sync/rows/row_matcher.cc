@@ -21,24 +21,18 @@ struct StaleRows {
   std::vector<uint32_t> rows;
   std::vector<Position> positions;
   std::vector<Hash128> hashes;
-  EditedFile uncompared;  // In place of these, if there is no room to compare them.
+  RowEdits removals;  // In place of these, if there is no room to compare them.
 };
 
-void FindPickedRows(const Stage& stage, const RowPicker& pick, std::atomic<int64_t>& room,
-                    StaleRows& found) {
+void FindPickedRows(const Stage& stage, const RowPicker& pick, StaleRows& found) {
   const Piece& piece = found.piece;
   const std::vector<uint32_t> picked = pick(piece);
   if (picked.empty()) return;
-  const bool fits = (room -= std::ssize(picked)) >= 0;
   const std::vector<Position> positions = LoadPositions(stage.positions_folder, piece.positions);
   for (const uint32_t row : picked) {
     if (positions[row] == kOnlyInLake) continue;
-    if (fits) {
-      found.rows.push_back(row);
-      found.positions.push_back(positions[row]);
-    } else {
-      found.uncompared.Edit(piece.first_row + row, std::nullopt);
-    }
+    found.rows.push_back(row);
+    found.positions.push_back(positions[row]);
   }
 }
 
@@ -57,6 +51,12 @@ void FindStaleRows(const Stage& stage, std::span<const Interval> stale, StaleRow
     }
     ++row;
   }
+}
+
+void RemoveStaleRows(StaleRows& found) {
+  for (const uint32_t row : std::exchange(found.rows, {}))
+    found.removals.Add({.first = found.piece.first_row + row, .count = 1});
+  found.positions = std::vector<Position>();
 }
 
 void HashStaleRows(const Stage& stage, const TableLayout& layout, StaleRows& found) {
@@ -94,18 +94,23 @@ void RowMatcher::FindSuspects(const Stage& stage, const TableLayout& layout,
   std::atomic<int64_t> room = MostRows(stage.resources);
   ParallelFor(groups.size(), stage.resources.threads, [&](size_t i, int) {
     if (rereading.pick) {
-      FindPickedRows(stage, rereading.pick, room, groups[i]);
+      FindPickedRows(stage, rereading.pick, groups[i]);
     } else {
       FindStaleRows(stage, rereading.stale, groups[i]);
     }
+    if (removes_ && (room -= std::ssize(groups[i].rows)) < 0) RemoveStaleRows(groups[i]);
     HashStaleRows(stage, layout, groups[i]);
   });
 
   // Equal rows are matched in their order, so that those which did not move keep their positions.
   std::vector<uint32_t> last_equal;
   for (StaleRows& next : groups) {
-    const StaleRows group = std::move(next);
-    std::ranges::copy(group.uncompared.edits, std::back_inserter(uncompared_[group.file]));
+    StaleRows group = std::move(next);
+    if (!group.removals.empty()) {
+      uncompared_.push_back({.file = group.file,
+                             .first_row = group.piece.first_row,
+                             .removals = std::move(group.removals)});
+    }
     for (size_t i = 0; i < group.rows.size(); ++i) {
       const auto suspect = static_cast<uint32_t>(suspects_.size());
       suspects_.push_back({.row = group.piece.first_row + group.rows[i],
@@ -148,15 +153,19 @@ Rows RowMatcher::Unmatched(Rows rows) {
 }
 
 std::vector<EditedFile> RowMatcher::Finish(std::vector<DataFile>& written) {
+  auto group = uncompared_.begin();
+  const auto remove_until = [&](uint32_t file, int64_t row) {
+    for (; group != uncompared_.end() &&
+           std::pair(group->file, group->first_row) < std::pair(file, row);
+         ++group)
+      files_[group->file].edits.Add(std::exchange(group->removals, {}));
+  };
   for (const Suspect& suspect : suspects_) {
+    remove_until(suspect.file, suspect.row);
     if (suspect.new_position != suspect.old_position && (suspect.new_position || removes_))
       files_[suspect.file].Edit(suspect.row, suspect.new_position);
   }
-  for (const auto& [file, removals] : uncompared_) {
-    std::vector<RowEdit>& edits = files_[file].edits;
-    const auto added = edits.insert(edits.end(), removals.begin(), removals.end());
-    std::ranges::inplace_merge(edits, added, {}, &RowEdit::first);
-  }
+  remove_until(kNone, 0);
   if (kind_ == Rereading::Kind::kAfresh) ReuseEqualFiles(written);
   if (kind_ != Rereading::Kind::kCompare) {
     for (EditedFile& old : files_) old = Emptied(std::move(old.file));

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -75,6 +74,13 @@ class RowMatcher {
     uint32_t next_equal = kNone;
   };
 
+  // The removal of a row group's old rows, where there is no room to compare them.
+  struct Uncompared {
+    uint32_t file = 0;
+    int64_t first_row = 0;  // Of the group.
+    RowEdits removals;
+  };
+
   void FindSuspects(const Stage& stage, const TableLayout& layout, const Rereading& rereading);
   void ReuseEqualFiles(std::vector<DataFile>& written);
 
@@ -82,8 +88,8 @@ class RowMatcher {
   bool moves_;
   bool removes_;
   std::vector<EditedFile> files_;
-  std::vector<Suspect> suspects_;                        // By file, then row.
-  std::map<uint32_t, std::vector<RowEdit>> uncompared_;  // By file: picked rows past MostRows.
+  std::vector<Suspect> suspects_;       // By file, then row.
+  std::vector<Uncompared> uncompared_;  // Likewise.
   Dictionary<Hash128> values_;
   std::mutex mutex_;
   std::vector<uint32_t> first_unmatched_;  // For each of `values_`.

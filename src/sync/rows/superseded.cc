@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "lake/last_by_key.h"
+#include "lake/row_flags.h"
 #include "lake/row_hash.h"
 #include "sync/rows/value_span.h"
 
@@ -21,7 +22,7 @@ struct Group {
   const FileSet* set = nullptr;
   EditedFile* file = nullptr;
   Piece piece;
-  std::vector<bool> removed;  // Empty while no row is.
+  RowFlags removed;
 
   std::vector<Hash128> Keys(std::span<const Column> key) const {
     return HashRows(*ReadKeys(*set->stage, set->layout, piece, key));
@@ -39,8 +40,9 @@ struct Group {
 };
 
 void AddGroups(const FileSet& set, EditedFile& file, std::vector<Group>& groups) {
-  for (Piece& piece : PiecesOf(file))
-    groups.push_back({.set = &set, .file = &file, .piece = std::move(piece)});
+  for (const Piece& piece : PiecesOf(file))
+    groups.push_back(
+        {.set = &set, .file = &file, .piece = piece, .removed = RowFlags(piece.positions.rows)});
 }
 
 // Tells by statistics that a committed file has none of the keys that came.
@@ -102,27 +104,26 @@ void FindSuperseded(std::span<const Column> key, std::span<const Group> news,
     ParallelFor(groups.size(), resources.threads, [&](size_t i, int) {
       const std::vector<Hash128> hashes = groups[i].Keys(key);
       const std::vector<Rank> ranks = groups[i].Ranks();
-      for (size_t row = 0; row < hashes.size(); ++row) {
-        if (!last.HasLater(hashes[row], ranks[row])) continue;
-        groups[i].removed.resize(hashes.size());
-        groups[i].removed[row] = true;
+      std::vector<uint32_t> superseded;
+      for (uint32_t row = 0; row < hashes.size(); ++row) {
+        if (last.HasLater(hashes[row], ranks[row])) superseded.push_back(row);
       }
+      groups[i].removed.Raise(superseded);
     });
   }
 }
 
 // `groups` are all of one file.
 void AddRemovals(std::span<const Group> groups) {
-  if (std::ranges::all_of(groups, [](auto& group) { return group.removed.empty(); })) return;
+  if (std::ranges::none_of(groups, &RowFlags::any, &Group::removed)) return;
   EditedFile& file = *groups[0].file;
-  const std::vector<RowEdit> earlier = std::exchange(file.edits, {});
-  auto edit = earlier.begin();
+  const RowEdits earlier = std::exchange(file.edits, {});
+  RowEdits::Reader reader(earlier);
   for (const Group& group : groups) {
+    const std::vector<bool> removed = group.removed.Load();
     for (int64_t i = 0, row = group.piece.first_row; i < group.piece.positions.rows; ++i, ++row) {
-      if (edit != earlier.end() && edit->first + edit->count <= row) ++edit;
-      if ((edit != earlier.end() && edit->first <= row) ||
-          (!group.removed.empty() && group.removed[i]))
-        file.Edit(row, std::nullopt);
+      const RowEdit* const edit = reader.From(row);
+      if (removed[i] || (edit != nullptr && edit->first <= row)) file.Edit(row, std::nullopt);
     }
   }
 }
@@ -161,15 +162,16 @@ int64_t RemoveSuperseded(std::span<const Column> key, std::span<FileSet* const> 
 }
 
 void MarkOnlyInLake(EditedFile& file) {
+  const RowEdits removals = std::exchange(file.edits, {});
+  RowEdits::Reader reader(removals);
   int64_t row = 0;
   const auto keep_until = [&](int64_t end) {
-    if (end > row)
-      file.edits.push_back({.first = row, .count = end - row, .position = kOnlyInLake});
+    file.edits.Add({.first = row, .count = end - row, .position = kOnlyInLake});
   };
-  for (const RowEdit& removal : std::exchange(file.edits, {})) {
-    keep_until(removal.first);
-    file.edits.push_back(removal);
-    row = removal.first + removal.count;
+  while (const RowEdit* const removal = reader.From(row)) {
+    keep_until(removal->first);
+    file.edits.Add(*removal);
+    row = removal->end();
   }
   keep_until(file.file.rows);
 }

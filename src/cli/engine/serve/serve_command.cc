@@ -6,6 +6,7 @@
 
 #include "base/daemon.h"
 #include "base/interrupt.h"
+#include "base/memory_budget.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "catalog/catalog.h"
@@ -75,10 +76,21 @@ std::string LogOf(const LakePaths& lake, const std::optional<std::string>& table
   return Json::Object({{"snapshots", versions}}).text() + "\n";
 }
 
+// Queries and jobs each have a DuckDB.
+void CheckMemory(const Resources& resources) {
+  constexpr int64_t kLeastBytes = 256'000'000;
+  const int64_t limit = resources.memory_bytes + kProgramBytes;
+  if (limit >= kLeastBytes) return;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("{} is too little memory to serve in", FormatSize(limit)))
+      .WithHint("give at least --memory 256MB");
+}
+
 }  // namespace
 
 int RunServe(const Invocation& invocation) {
   const ServerOptions options = ReadOptions(invocation.options);
+  CheckMemory(invocation.resources);
   CatchHangUps();
   RaiseOpenFileLimit();
   // Queries and jobs may each use every thread, and share the cores when both have work.
