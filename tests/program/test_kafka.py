@@ -1,7 +1,10 @@
 """Topics, where a test needs more than a case's steps. tests/cases/kafka has the rest."""
 
+import contextlib
 import json
 import random
+import re
+import sqlite3
 
 import pytest
 
@@ -70,6 +73,50 @@ def test_gaps_from_compaction_are_no_error(tarn):
     tarn.sync("--full")
     assert tarn.query("SELECT v FROM t WHERE _key = 'k' ORDER BY v") == [(0,), (9,)]
     tarn.run("verify")
+
+
+def cut_back(tarn, topic):
+    """Empties the topic, which to the lake keeps its id, as after a broker is restored."""
+    topic.recreate()
+    with contextlib.closing(sqlite3.connect(tarn.lake / ".tarn/catalog.sqlite")) as db, db:
+        for (text,) in db.execute("SELECT checkpoint FROM tarn_version").fetchall():
+            without_id = re.sub(r'"\.\S{22} ', '". ', text)
+            db.execute(
+                "UPDATE tarn_version SET checkpoint = ? WHERE checkpoint = ?", [without_id, text]
+            )
+
+
+@pytest.mark.parametrize("end", [102, 103, 105], ids=["shorter", "as long", "longer"])
+def test_a_log_that_was_cut_back_and_written_again(tarn, end):
+    topic = Topic()
+    topic.send(*numbered(0, 2), timestamp=1000)
+    topic.send(*numbered(2, 5), timestamp=3000)
+    for name in ("t", "gap"):
+        tarn.sync(topic.address, "--as", name)
+    cut_back(tarn, topic)
+    topic.send(*numbered(0, 2), timestamp=1000)
+    topic.send(*numbered(100, end), timestamp=2000)
+    assert "was cut back after it was read up to offset 4" in tarn.sync("--table", "t", code=1).err
+    assert "was cut back" in tarn.sync("--table", "gap", "--accept-gap").err
+    tarn.sync("--table", "t", "--full")
+    topic.send({"id": 200})
+    tarn.sync()
+    assert column(tarn, "id") == [*range(5), *range(100, end), 200]
+    assert column(tarn, "id", "gap") == [*range(5), *range(103, end), 200]
+
+
+def test_a_marker_in_place_of_the_last_message_hides_no_cut(tarn):
+    topic = Topic()
+    topic.send(*numbered(0, 2), timestamp=1000)
+    tarn.sync(topic.address, "--as", "t")
+    cut_back(tarn, topic)
+    producer = topic.broker.producer(**{"transactional.id": topic.name})
+    producer.init_transactions()
+    producer.begin_transaction()
+    topic.put({"id": 100}, producer=producer)
+    producer.commit_transaction()
+    wait_until(lambda: topic.offsets() == [2], "the marker is written")
+    assert "was cut back" in tarn.sync(code=1).err
 
 
 def test_a_kill_at_any_step_leaves_each_message_once(tarn):

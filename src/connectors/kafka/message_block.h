@@ -12,6 +12,7 @@ namespace tarn::kafka {
 
 struct Message {
   int32_t partition = 0;
+  int32_t epoch = -1;  // That of the leader which took it.
   int64_t offset = 0;
   int64_t millis = -1;  // Negative if it has no time.
   Position order = 0;   // Grows within a partition, and follows the time across them.

@@ -16,7 +16,8 @@ Offsets StartingOffsets(Client& client, const std::string& start, const Offsets&
   if (start.empty() || start == "earliest") return first;
   if (start == "latest") return end;
   Offsets offsets = client.OffsetsAt(end.size(), ParseMoment(start).value() / 1000);
-  for (size_t i = 0; i < end.size(); ++i) offsets[i] = offsets[i] < 0 ? end[i] : offsets[i];
+  for (size_t i = 0; i < end.size(); ++i)
+    offsets[i] = offsets[i] < 0 ? end[i] : std::min(offsets[i], end[i]);
   return offsets;
 }
 
@@ -37,17 +38,29 @@ std::string WhyAnotherTopic(const TopicPosition& position, const TopicState& top
   return fmt::format("it had {} partitions and now has {}", position.next.size(), topic.partitions);
 }
 
-// Moves the position to the nearest offsets that exist.
+// Moves the position back to the end of each partition that now ends before it.
+void NoticeCuts(const std::string& topic, const StreamRequest& request, Stretch& stretch) {
+  for (size_t i = 0; i < stretch.end.size(); ++i) {
+    if (stretch.start.next[i] <= stretch.end[i]) continue;
+    const Error error = CutBack(topic, i, stretch.start.next[i]);
+    if (!request.rereads && !request.flags.accept_gap) throw Error(error);
+    stretch.notes.emplace_back(error.what());
+    stretch.start.next[i] = stretch.end[i];
+    stretch.start.landmarks[i] = {};
+  }
+}
+
+// Moves the position on to the first offsets that exist.
 void CloseGaps(const std::string& topic, const Offsets& first, bool accepted, Stretch& stretch) {
   std::vector<std::string> lost;
   for (size_t i = 0; i < first.size(); ++i) {
+    Landmark& landmark = stretch.start.landmarks[i];
+    landmark.since = std::max(landmark.since, first[i]);
+    if (landmark.since > landmark.last) landmark = {};
     int64_t& next = stretch.start.next[i];
-    const int64_t kept = std::clamp(next, first[i], std::max(first[i], stretch.end[i]));
-    if (kept == next) continue;
-    lost.push_back(fmt::format("{} to {} of partition {}{}", std::min(next, kept),
-                               std::max(next, kept) - 1, i,
-                               kept < next ? ", which now ends before them" : ""));
-    next = kept;
+    if (next >= first[i]) continue;
+    lost.push_back(fmt::format("{} to {} of partition {}", next, first[i] - 1, i));
+    next = first[i];
   }
   if (lost.empty()) return;
   std::string loss = fmt::format("topic '{}' has lost the offsets {}", topic, Listed(lost));
@@ -62,7 +75,8 @@ void CloseGaps(const std::string& topic, const Offsets& first, bool accepted, St
 
 }  // namespace
 
-// "ID FIRST-NEXT FIRST-NEXT ...", with a dot before the id.
+// "ID FIRST-NEXT FIRST-NEXT ...", with a dot before the id. A landmark follows its offsets, as
+// "/SINCE/LAST/EPOCH/MILLIS/HASH".
 TopicPosition TopicPosition::FromText(const std::string& text) {
   TopicPosition position;
   std::istringstream words(text);
@@ -71,13 +85,23 @@ TopicPosition TopicPosition::FromText(const std::string& text) {
   for (int64_t first = 0, next = 0; words >> first >> dash >> next;) {
     position.first.push_back(first);
     position.next.push_back(next);
+    Landmark& mark = position.landmarks.emplace_back();
+    if (words.peek() != '/') continue;
+    words >> dash >> mark.since >> dash >> mark.last >> dash >> mark.epoch;
+    words >> dash >> mark.millis >> dash >> mark.hash;
   }
   return position;
 }
 
 std::string TopicPosition::ToText() const {
   std::string text = "." + topic_id;
-  for (size_t i = 0; i < next.size(); ++i) text += fmt::format(" {}-{}", first[i], next[i]);
+  for (size_t i = 0; i < next.size(); ++i) {
+    text += fmt::format(" {}-{}", first[i], next[i]);
+    const Landmark& mark = landmarks[i];
+    if (mark.last < 0) continue;
+    text +=
+        fmt::format("/{}/{}/{}/{}/{}", mark.since, mark.last, mark.epoch, mark.millis, mark.hash);
+  }
   return text;
 }
 
@@ -101,13 +125,15 @@ Stretch FindStretch(TopicSession& session, const StreamRequest& request) {
               "offset, or sync it into another table with --as");
     }
     stretch.notes.push_back(std::move(news));
-    start.first = start.next = first;
+    start = {.first = first, .next = first};
   } else if (request.position.empty()) {
     start.first = start.next = stated_start();
   }
   start.topic_id = topic.id;
   start.first.resize(topic.partitions);
   start.next.resize(topic.partitions);
+  start.landmarks.resize(topic.partitions);
+  NoticeCuts(client.topic(), request, stretch);
   CloseGaps(client.topic(), first, request.flags.accept_gap, stretch);
   if (!request.rereads) return stretch;
 
@@ -115,6 +141,7 @@ Stretch FindStretch(TopicSession& session, const StreamRequest& request) {
   for (size_t i = 0; i < topic.partitions; ++i) {
     start.first[i] = std::min({start.first[i], wanted[i], start.next[i]});
     start.next[i] = std::max(start.first[i], first[i]);
+    start.landmarks[i] = {};
   }
   return stretch;
 }

@@ -13,6 +13,7 @@ struct TopicPosition {
   std::string topic_id;
   Offsets first;
   Offsets next;
+  std::vector<Landmark> landmarks;
 
   static TopicPosition FromText(const std::string& text);
   std::string ToText() const;
@@ -26,6 +27,7 @@ struct Stretch {
 };
 
 // Throws kSource if messages after the request's position are lost, or the topic is another one.
+// The landmarks of its start lie within what the topic still has.
 Stretch FindStretch(TopicSession& session, const StreamRequest& request);
 
 }  // namespace tarn::kafka

@@ -72,6 +72,8 @@ class TopicReader : public StreamReader {
         columns_.fields().CheckNames();
     }
     position.next = consumer_->next();
+    position.landmarks = consumer_->landmarks();
+    std::ranges::move(consumer_->TakeNotes(), std::back_inserter(stretch_.notes));
     std::ranges::copy(columns_.fields().Notes(), std::back_inserter(stretch_.notes));
     columns_.Settle();
     has_delivered_ = false;
@@ -95,7 +97,7 @@ class TopicReader : public StreamReader {
   };
 
   void Rewind() {
-    consumer_ = &session_.ConsumerAt(stretch_.start.next);
+    consumer_ = &session_.ConsumerAt(stretch_.start.next, stretch_.start.landmarks);
     consumer_->ReadUntil(stretch_.end, columns_.request().follows);
   }
 
@@ -108,7 +110,7 @@ class TopicReader : public StreamReader {
       if (failed || consumer_->AtEnd() || bytes >= batch_bytes_) return nullptr;
       Block& block = blocks_.emplace_back();
       failed = true;
-      consumer_->Fill(block.messages);
+      consumer_->Fill(block.messages, columns_.request().flags.accept_gap);
       failed = false;
       bytes += static_cast<int64_t>(block.messages.bytes());
       return &block;
@@ -116,6 +118,7 @@ class TopicReader : public StreamReader {
     ParallelFor(threads_, threads_, [&](size_t, int worker) {
       while (Block* const block = next_block()) Decode(*block, worker);
     });
+    std::erase_if(blocks_, [](const Block& block) { return block.messages.messages.empty(); });
   }
 
   void Decode(Block& block, int worker) {

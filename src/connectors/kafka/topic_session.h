@@ -32,10 +32,10 @@ class TopicSession {
   }
 
   // Good until the next call.
-  Consumer& ConsumerAt(const Offsets& offsets) {
+  Consumer& ConsumerAt(const Offsets& offsets, const std::vector<Landmark>& landmarks) {
     if (consumer_ && consumer_->CanGoOnFrom(offsets)) return *consumer_;
     if (consumer_) Reset();  // A new client holds no stale message.
-    consumer_ = std::make_unique<Consumer>(client(), offsets);
+    consumer_ = std::make_unique<Consumer>(client(), offsets, landmarks);
     return *consumer_;
   }
 
