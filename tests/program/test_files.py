@@ -269,6 +269,28 @@ def test_nanoseconds_are_never_dropped(tarn, old_style):
         assert rows_of(tarn)[1] == ("1970-01-01 00:00:00.000001001",)
 
 
+def test_durations_in_different_units_are_not_mixed(tarn):
+    def seconds(count, unit):
+        return pa.table({"d": pa.array([datetime.timedelta(seconds=count)], pa.duration(unit))})
+
+    write(tarn, "a.parquet", seconds(1, "ms"))
+    tarn.sync("t")
+    write(tarn, "b.parquet", seconds(2, "us"))
+    for options in ([], ["--full"]):
+        assert "duration[us] in 'b.parquet', and duration[ms]" in tarn.sync(*options, code=1).err
+    write(tarn, "a.parquet", seconds(1, "us"))
+    tarn.sync()
+    assert rows_of(tarn) == [(1_000_000,), (2_000_000,)]
+
+
+@pytest.mark.parametrize("log", ["_delta_log", ".hoodie"])
+def test_a_table_whose_log_picks_its_files_is_refused(tarn, log):
+    for name in ("k=1/deleted.parquet", "k=1/live.parquet", f"{log}/0.json"):
+        write(tarn, name, [{"id": 1}])
+    for pattern in ("t", "t/*/*.parquet"):
+        assert "rows that it has deleted" in tarn.sync(pattern, code=1).err
+
+
 def test_the_day_ends_at_24_00(tarn):
     def save(micros):
         times = pa.array([micros, None]).view(pa.time64("us"))

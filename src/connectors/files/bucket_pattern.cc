@@ -32,6 +32,18 @@ bool Matches(Names pattern, Names path) {
          (is_folder && !IsHidden(path[0], true) && Matches(pattern, path.subspan(1)));
 }
 
+// Looks into the same folders as a pattern of local files does.
+void CheckFolders(const Pattern& pattern, Names path) {
+  std::string folder = pattern.base;
+  Names rest = pattern.rest;
+  for (const std::string& name : path.first(path.size() - 1)) {
+    RefuseTableLog(folder, name);
+    if (rest.size() == 1 || !MatchesName(rest[0], name, true)) return;
+    if (rest[0] != "**") rest = rest.subspan(1);
+    folder = JoinPath(folder, name);
+  }
+}
+
 InputFile FileOf(const std::string& bucket, s3::Object object) {
   const std::string path = fmt::format("s3://{}/{}", bucket, object.key);
   if (object.etag.empty() && object.bytes > 0) {
@@ -76,6 +88,7 @@ void ForEachObject(const Pattern& pattern, const std::function<bool(InputFile)>&
                 for (const auto name :
                      std::views::split(std::string_view(object.key).substr(folder.size()), '/'))
                   path.emplace_back(name.begin(), name.end());
+                CheckFolders(pattern, path);
                 if (object.key.ends_with('/') || !Matches(pattern.rest, path)) return true;
                 return take(FileOf(base.bucket, std::move(object)));
               });

@@ -39,6 +39,16 @@ std::unordered_set<std::string> NamesOf(std::span<const SourceColumn> columns) {
   return names;
 }
 
+// A heading declares only the units of durations, whose numbers must not be mixed.
+void UniteUnits(const SourceColumn& column, const InputFile& file, SourceColumn& united) {
+  if (united.declared.empty()) united.declared = column.declared;
+  if (united.declared == column.declared) return;
+  throw Error(ErrorKind::kSource,
+              fmt::format("column '{}' is {} in '{}', and {} in an earlier file", column.name,
+                          column.declared, file.name, united.declared))
+      .WithHint("write all files with one unit, or leave the column out with --exclude");
+}
+
 }  // namespace
 
 FileTable::FileTable(Listing listing, ReadRequest request, int threads)
@@ -100,8 +110,13 @@ std::vector<SourceColumn> FileTable::UnitedHeadings() const {
     ParallelFor(headings.size(),
                 files()[0].object ? std::max(threads_, kRemoteFilesAtOnce) : threads_,
                 [&](size_t i, int) { headings[i] = HeadingOf(files()[first + i]); });
-    for (const std::vector<SourceColumn>& heading : headings)
-      UniteColumns(heading, united, indexes);
+    for (size_t i = 0; i < headings.size(); ++i) {
+      UniteColumns(headings[i], united, indexes);
+      for (const SourceColumn& column : headings[i]) {
+        if (!column.declared.empty())
+          UniteUnits(column, files()[first + i], united[indexes.at(Lowercase(column.name))]);
+      }
+    }
   }
   if (format_->has_headings()) {
     std::vector<std::string> names;
@@ -202,6 +217,9 @@ void FileTable::Read(FileParts& parts, size_t index, const BatchSink& sink) {
       const std::unordered_set<std::string> names = NamesOf(format_->columns());
       for (const SourceColumn& column : scan.heading()) {
         if (!names.contains(Lowercase(column.name)) && IsPicked(column.name, request_))
+          throw TypeMisfit();
+        if (column.declared.empty()) continue;
+        if (FindColumn(format_->columns(), column.name)->declared != column.declared)
           throw TypeMisfit();
       }
     }

@@ -1,5 +1,6 @@
 #include "connectors/files/pattern.h"
 
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/file_system.h"
 #include "base/interrupt.h"
@@ -30,8 +32,10 @@ bool Match(const std::string& path, std::span<const std::string> rest,
   if (!IsWildcard(path, rest[0])) return Match(JoinPath(path, rest[0]), rest.subspan(1), take);
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return true;
   const bool any_depth = rest[0] == "**";
+  const std::vector<FolderEntry> entries = ListFolder(path);
+  for (const FolderEntry& entry : entries) RefuseTableLog(path, entry.name);
   if (any_depth && !Match(path, rest.subspan(1), take)) return false;
-  return std::ranges::all_of(ListFolder(path), [&](const FolderEntry& entry) {
+  return std::ranges::all_of(entries, [&](const FolderEntry& entry) {
     const bool matches =
         any_depth ? entry.is_folder : fnmatch(rest[0].c_str(), entry.name.c_str(), 0) == 0;
     if (!matches || IsHidden(entry.name, entry.is_folder)) return true;
@@ -107,6 +111,14 @@ bool IsHiveFolder(std::string_view name) {
 bool IsHidden(std::string_view name, bool is_folder) {
   if (!name.starts_with('_')) return name.starts_with('.');
   return is_folder ? !IsHiveFolder(name) : Ending::Of(name).format.empty();
+}
+
+void RefuseTableLog(const std::string& parent, std::string_view name) {
+  if (name != "_delta_log" && name != ".hoodie") return;
+  throw Error(ErrorKind::kSource,
+              fmt::format("'{}' is a {} table, whose files also hold rows that it has deleted",
+                          parent, name == ".hoodie" ? "Hudi" : "Delta Lake"))
+      .WithHint("export it as plain Parquet files, and sync those");
 }
 
 }  // namespace tarn::files

@@ -50,6 +50,12 @@ void CheckValues(const arrow::Array& values, const DataType& type) {
   CheckTimes(*values.data());
 }
 
+std::string UnitsOf(const arrow::DataType& type) {
+  std::string units = type.id() == arrow::Type::DURATION ? type.ToString() : "";
+  for (const auto& field : type.fields()) units += UnitsOf(*field->type());
+  return units;
+}
+
 std::optional<DataType> LakeType(const arrow::DataType& type) {
   using arrow::Type;
   using enum TypeId;

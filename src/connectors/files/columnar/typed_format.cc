@@ -87,8 +87,10 @@ std::vector<SourceColumn> TypedFormat::HeadingOf(const arrow::Schema& schema,
           .WithHint(fmt::format("leave it out with --exclude {}", ShellWord(field->name())));
     }
     const bool is_null = field->type()->id() == arrow::Type::NA;
-    heading.push_back(
-        {.name = field->name(), .type = is_null ? DataType() : *type, .guessed = is_null});
+    heading.push_back({.name = field->name(),
+                       .type = is_null ? DataType() : *type,
+                       .declared = UnitsOf(*field->type()),
+                       .guessed = is_null});
   }
   return heading;
 }
@@ -108,7 +110,7 @@ void TypedFormat::Start(std::span<const SourceColumn> headings) {
     const SourceColumn* const known = FindColumn(request_.known, column.name);
     const std::optional<ValueTarget> chosen = ChosenTarget(column.name, request_);
     if (chosen) {
-      column = {.name = column.name, .type = chosen->type};
+      column = {.name = column.name, .type = chosen->type, .declared = column.declared};
     } else if (column.guessed && known != nullptr) {
       column = *known;
     } else {
