@@ -170,13 +170,13 @@ void PublishedTree::Tidy() {
 }
 
 void PublishedTree::Place(const std::string& folder, const std::string& name,
-                          const std::string& destination) {
+                          const std::string& path) {
   const std::string stored = StoredPath(folder, name);
-  if (file_system_.Link(stored, JoinPath(destination, name))) return;
-  const std::string copy = workshop_.NewPath();
+  if (file_system_.Link(stored, path)) return;
+  const std::string copy = workshop_.PathForFile();
   file_system_.Copy(stored, copy);
   file_system_.Seal({copy});
-  file_system_.Rename(copy, JoinPath(destination, name));
+  file_system_.Rename(copy, path);
 }
 
 void PublishedTree::Update(const std::string& folder, const Names& wanted) {
@@ -190,12 +190,21 @@ void PublishedTree::Update(const std::string& folder, const Names& wanted) {
   if (added.empty() && removed.empty()) return;
 
   const std::string path = JoinPath(root_, folder);
+  if (added.size() == 1 && removed.size() == 1) {
+    // The new file goes by the old name for a moment, which spares building a folder aside.
+    const std::string aside = workshop_.PathForFile();
+    Place(folder, added[0], aside);
+    file_system_.Rename(aside, JoinPath(path, removed[0]));
+    file_system_.Rename(JoinPath(path, removed[0]), JoinPath(path, added[0]));
+    unsynced_.insert(path);
+    return;
+  }
   if (added.size() + removed.size() > 1 && !HasSubfolder(folder)) {
     Replace(folder, {{folder, wanted}});
     return;
   }
   workshop_.MakeFolders(path);
-  for (const std::string& name : added) Place(folder, name, path);
+  for (const std::string& name : added) Place(folder, name, JoinPath(path, name));
   for (const std::string& name : removed) file_system_.RemoveFile(JoinPath(path, name));
   AddWithParents(unsynced_, path, root_);
 }
@@ -205,7 +214,7 @@ void PublishedTree::Replace(const std::string& top, const Folders& wanted) {
   for (const auto& [folder, names] : wanted) {
     const std::string path = JoinPath(incoming, folder.substr(top.size()));
     workshop_.MakeFolders(path);
-    for (const std::string& name : names) Place(folder, name, path);
+    for (const std::string& name : names) Place(folder, name, JoinPath(path, name));
     AddWithParents(unsynced_, JoinPath(root_, folder), lake_.paths().root());
   }
 

@@ -46,7 +46,7 @@ class PublishedTree {
   bool AnyStays() const;
   void Change();
   void Tidy();
-  void Place(const std::string& folder, const std::string& name, const std::string& destination);
+  void Place(const std::string& folder, const std::string& name, const std::string& path);
   void Update(const std::string& folder, const Names& wanted);
   void Replace(const std::string& top, const Folders& wanted);
   void Remove(const std::string& folder);

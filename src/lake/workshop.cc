@@ -15,9 +15,17 @@ std::string Workshop::NewPath() {
   if (paths_ == 0) {
     file_system_.MakeFolders(Spares());
     file_system_.MakeFolder(Hidden(), kWithoutListing);
+    file_system_.Write(Sign(), 0, "Read lake/TABLE/**/*.parquet, or let `tarn sync` finish.\n");
     MakeFolders(Bench());
   }
   return JoinPath(Bench(), std::to_string(++paths_));
+}
+
+std::string Workshop::PathForFile() {
+  file_system_.MakeFolders(scratch_);
+  // Renaming a file over another link to it leaves both.
+  if (PathExists(Loose())) file_system_.RemoveFile(Loose());
+  return Loose();
 }
 
 void Workshop::MakeFolders(const std::string& path) {
@@ -39,9 +47,11 @@ void Workshop::MakeFolders(const std::string& path) {
 }
 
 void Workshop::Clear() {
+  if (PathExists(Loose())) file_system_.RemoveFile(Loose());
   if (!PathExists(Hidden())) return;
   file_system_.MakeFolders(Spares());
   if (PathExists(Bench())) Recycle(Bench());
+  file_system_.RemoveFile(Sign());
   file_system_.RemoveFolder(Hidden());
   paths_ = 0;
   spares_.reset();

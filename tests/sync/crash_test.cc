@@ -125,6 +125,13 @@ class CrashedLake {
       const std::string folder = ParentPath(path).substr(paths_.root().size() + 1);
       if (!folder.starts_with(".tarn")) AddRows(path, partitions[folder]);
     }
+    // Root's glob of the whole lake must fail rather than count what lies under .tarn.
+    const auto is_hidden = [](const std::string& path) {
+      return path.find("/.tarn/") != path.npos;
+    };
+    if (std::ranges::any_of(FilesEndingIn(".parquet"), is_hidden)) {
+      EXPECT_FALSE(FilesEndingIn("publish-is-unfinished.parquet").empty());
+    }
     return partitions;
   }
 
