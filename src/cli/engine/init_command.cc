@@ -78,9 +78,10 @@ std::string BlockText(const std::string& table, const std::string& address,
   if (suggestion.keys.empty()) return block;
   std::vector<std::string> keys;
   std::ranges::transform(suggestion.keys, std::back_inserter(keys), TomlText);
+  const int64_t folders = suggestion.partitions * static_cast<int64_t>(shards);
   return block +
-         fmt::format("partition_by = [{}]  # about {}\n", Join(keys, ", "),
-                     FormatCount(suggestion.partitions * static_cast<int64_t>(shards), "folder"));
+         fmt::format("partition_by = [{}]  # {}\n", Join(keys, ", "),
+                     folders == 0 ? "as it was pushed" : "about " + FormatCount(folders, "folder"));
 }
 
 // Two digits are all that a sample knows.

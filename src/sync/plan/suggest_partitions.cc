@@ -12,7 +12,7 @@
 #include "base/calendar.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "connectors/source.h"
+#include "connectors/partitioned_source.h"
 #include "sync/source_pool.h"
 
 namespace tarn {
@@ -184,6 +184,12 @@ PartitionSuggestion SuggestPartitions(Source& source, const std::string& table) 
   PartitionSuggestion suggestion = {.rows = sample.table_rows};
   for (const ColumnSample& column : sample.columns) {
     suggestion.columns.push_back(column.column.name);
+  }
+  if (auto* const partitioned = dynamic_cast<PartitionedSource*>(&source)) {
+    for (const std::string& key : partitioned->PartitionKeys(table))
+      suggestion.keys.push_back(IsPlainName(key) ? key : QuoteName(key));
+    suggestion.partitions = 0;
+    return suggestion;
   }
   const int64_t most = std::min(sample.table_rows / kLeastRowsPerPartition, kMostPartitions);
   SuggestText(sample, most, suggestion);
