@@ -58,26 +58,34 @@ def sync(tarn, code=0, **env):
 
 
 def test_passing_faults_are_waited_out(tarn, stand_in):
-    faults = [refusal(503, "SlowDown"), refusal(500, "InternalError"), (502, {}, b"<html>")]
+    faults = [
+        refusal(409, "OperationAborted"),
+        refusal(503, "SlowDown"),
+        refusal(500, "InternalError"),
+        (502, {}, b"<html>"),
+    ]
     stand_in.answer = lambda _: faults and faults.pop()
     sync(tarn)
     assert (tarn.query("FROM t"), faults) == ([("x",)], [])
 
 
 @pytest.mark.parametrize(
-    ("status", "code"), [(301, "PermanentRedirect"), (400, "AuthorizationHeaderMalformed")]
+    ("status", "code"),
+    [(301, "PermanentRedirect"), (307, "TemporaryRedirect"), (400, "AuthorizationHeaderMalformed")],
 )
 def test_a_bucket_in_another_region_is_followed(tarn, stand_in, status, code):
     regions = []
 
     def answer(request):
         regions.append(request.headers["Authorization"].split("/")[2])
-        return regions[-1] != "eu-west-3" and refusal(status, code, x_amz_bucket_region="eu-west-3")
+        there = {"x_amz_bucket_region": "eu-west-3"} | ({"Location": "/"} if status == 307 else {})
+        return regions[-1] != "eu-west-3" and refusal(status, code, **there)
 
     stand_in.answer = answer
     sync(tarn)
     assert (regions[0], set(regions[1:])) == ("us-east-1", {"eu-west-3"})
-    assert tarn.query("FROM glob('s3://b/t/*.csv')") == [("s3://b/t/a.csv",)]
+    if status != 307:  # DuckDB follows that one to the host that it names.
+        assert tarn.query("FROM glob('s3://b/t/*.csv')") == [("s3://b/t/a.csv",)]
 
 
 def test_a_folder_that_is_gone_is_no_deletion(tarn, stand_in):
@@ -105,6 +113,7 @@ def test_a_page_may_be_empty(tarn, stand_in):
         ((200, {}, b""), "not a listing"),
         (listing("<IsTruncated>true</IsTruncated>"), "where its listing goes on"),
         (listing(ENTRY.replace("t/a", "a")), "keys from elsewhere"),
+        (listing("<CommonPrefixes><Prefix>t/_delta_log/</Prefix></CommonPrefixes>"), "Delta Lake"),
         (listing(ENTRY.replace("<ETag>e</ETag>", "")), "no ETag"),
         (listing(ENTRY.replace(">e<", ">other<")), "keeps changing"),
     ],

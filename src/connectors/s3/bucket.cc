@@ -118,9 +118,11 @@ std::optional<Excerpt> Bucket::Read(const std::string& key, int64_t offset, int6
 }
 
 bool Bucket::Copy(const std::string& from, const std::string& to) const try {
-  client_->Send(&S3Client::CopyObject, {.verb = "copy", .key = from}, [&] {
+  const Client::Purpose purpose = {.verb = "copy", .key = from};
+  const auto result = client_->Send(&S3Client::CopyObject, purpose, [&] {
     return model::CopyObjectRequest().WithKey(to).WithCopySource(client_->bucket() + '/' + from);
   });
+  client_->CheckFinished(purpose, result->GetCopyObjectResultDetails().GetETag());
   return true;
 } catch (const Error& error) {
   // Servers have different errors for a missing source.

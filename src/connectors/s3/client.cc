@@ -43,11 +43,20 @@ bool IsOfCertificate(const Aws::S3::S3Error& error) {
          error.GetMessage().starts_with("curlCode: 77,");
 }
 
+// The SDK gives up on a conflict with another write, and on an answer that ends in the spaces with
+// which S3 keeps a long copy alive.
+bool MayPass(const Aws::S3::S3Error& error) {
+  const std::string& name = error.GetExceptionName();
+  return (error.ShouldRetry() && !IsOfCertificate(error)) || name == "OperationAborted" ||
+         name == "Xml Parse Error" || Aws::Http::IsRetryableHttpResponseCode(error.GetResponseCode());
+}
+
 // A server tells it to one who asks in another region.
 std::string RegionOfBucket(const Aws::S3::S3Error& error) {
   const auto& headers = error.GetResponseHeaders();
   const auto found = headers.find("x-amz-bucket-region");
   const bool is_misplaced = error.GetResponseCode() == HttpResponseCode::MOVED_PERMANENTLY ||
+                            error.GetResponseCode() == HttpResponseCode::TEMPORARY_REDIRECT ||
                             error.GetResponseCode() == HttpResponseCode::BAD_REQUEST;
   return is_misplaced && found != headers.end() ? found->second : "";
 }
@@ -72,6 +81,8 @@ void Client::Connect(const std::string& region) {
   // The SDK's own waits cannot be interrupted.
   config.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(0);
   config.disableExpectHeader = true;
+  // A request is signed for one host. Amazon redirects to a bucket's region for its first day.
+  config.followRedirects = Aws::Client::FollowRedirectsPolicy::NEVER;
   // Many servers refuse the SDK's trailing checksums. The signature covers the bytes instead.
   config.checksumConfig = {
       .requestChecksumCalculation = Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED,
@@ -101,8 +112,7 @@ bool Client::PrepareRetry(const Aws::S3::S3Error& error, const Purpose& purpose,
   }
   const auto now = std::chrono::steady_clock::now();
   if (++attempts.failed == 1) attempts.first_failure = now;
-  const bool may_pass = (error.ShouldRetry() && !IsOfCertificate(error)) ||
-                        Aws::Http::IsRetryableHttpResponseCode(error.GetResponseCode());
+  const bool may_pass = MayPass(error);
   if (may_pass && !patience_.repeats) {
     const Error failure = Explained(error, purpose);
     throw Error(ErrorKind::kDropped, failure.what()).WithHint(failure.hint());
@@ -115,6 +125,12 @@ bool Client::PrepareRetry(const Aws::S3::S3Error& error, const Purpose& purpose,
   SleepUnlessInterrupted(
       std::chrono::milliseconds((longest / 2) + (Hash64(UniqueName()) % (longest / 2))));
   return true;
+}
+
+void Client::CheckFinished(const Purpose& purpose, const std::string& etag) const {
+  if (!etag.empty()) return;
+  throw Error(ErrorKind::kDropped, Failure(purpose, "the answer does not say how it ended").what())
+      .WithHint("try again later");
 }
 
 Error Client::Failure(const Purpose& purpose, std::string_view reason) const {

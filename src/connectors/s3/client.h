@@ -49,6 +49,10 @@ class Client {
     }
   }
 
+  // S3 answers 200 before it copies an object or joins its parts, and tells in the body how that
+  // went. The SDK takes an empty one for success. Throws kDropped if there is no `etag`.
+  void CheckFinished(const Purpose& purpose, const std::string& etag) const;
+
   Error Failure(const Purpose& purpose, std::string_view reason) const;
 
  private:

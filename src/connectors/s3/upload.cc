@@ -113,12 +113,13 @@ void PutInParts(Client& client, const std::string& key, const File& file,
     const std::scoped_lock lock(mutex);
     on_sent(sent += bytes);
   });
-  client.Send(&S3Client::CompleteMultipartUpload, purpose, [&] {
+  const auto result = client.Send(&S3Client::CompleteMultipartUpload, purpose, [&] {
     return model::CompleteMultipartUploadRequest()
         .WithKey(key)
         .WithUploadId(id)
         .WithMultipartUpload(model::CompletedMultipartUpload().WithParts(parts));
   });
+  client.CheckFinished(purpose, result->GetETag());
 }
 
 }  // namespace

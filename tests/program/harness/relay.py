@@ -18,6 +18,7 @@ class Relay:
         self.connections = 0
         self.on_request = self.on_reply = lambda chunk: None
         self.edit_request = self.edit_reply = lambda chunk: chunk
+        self.answer = lambda chunk: None  # Bytes to reply with, in the server's place.
         self._sockets = []
         self._lock = threading.Lock()
         threading.Thread(target=self._accept, daemon=True).start()
@@ -74,6 +75,9 @@ class Relay:
                 with self._lock:
                     self.replied += len(chunk) if is_reply else 0
                 (self.on_reply if is_reply else self.on_request)(chunk)
+                if answer := not is_reply and self.answer(chunk):
+                    source.sendall(answer)
+                    continue
                 target.sendall((self.edit_reply if is_reply else self.edit_request)(chunk))
         self._end(source)
         self._end(target)
