@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "push/signs.h"
 
 namespace tarn {
 namespace {
@@ -17,12 +18,6 @@ std::set<PartitionValues> PartitionsOf(const Manifest& manifest) {
   std::set<PartitionValues> partitions;
   for (const PushedFile& file : manifest.files) partitions.insert(file.partition);
   return partitions;
-}
-
-std::vector<std::string> KeyNames(const TableLayout& layout) {
-  std::vector<std::string> names;
-  for (const size_t key : layout.partition_keys) names.push_back(layout.columns[key].name);
-  return names;
 }
 
 bool KeepsEveryPartition(const LocalTable& table, const HostState& host) {
@@ -84,6 +79,12 @@ Clash PartitionClash(const PushedFile& file, const std::string& host) {
 
 }  // namespace
 
+std::vector<std::string> KeyNames(const TableLayout& layout) {
+  std::vector<std::string> names;
+  for (const size_t key : layout.partition_keys) names.push_back(layout.columns[key].name);
+  return names;
+}
+
 std::vector<const PushedFile*> FilesOf(const HostState& host) {
   std::vector<const PushedFile*> files;
   for (const std::optional<Manifest>* manifest : {&host.manifest, &host.claim}) {
@@ -103,7 +104,8 @@ std::vector<std::string> StrayFiles(const Store::Sizes& files, const HostStates&
   }
   std::vector<std::string> strays;
   for (const std::string& path : std::views::keys(files)) {
-    if (path.ends_with(".parquet") && !listed.contains(path)) strays.push_back(path);
+    if (path.ends_with(".parquet") && !listed.contains(path) && !IsSign(path))
+      strays.push_back(path);
   }
   std::ranges::sort(strays);
   return strays;

@@ -5,17 +5,20 @@
 #include <algorithm>
 
 #include "base/calendar.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "push/host_writer.h"
 #include "push/hosts.h"
+#include "push/signs.h"
 #include "push/transfer.h"
 
 namespace tarn {
 namespace {
 
 constexpr int kMostRounds = 6;
+const HostState kNoHost;
 
 class TablePush {
  public:
@@ -57,6 +60,7 @@ class TablePush {
     });
     if (is_shared && table_.manifest)
       std::erase_if(table_.manifest->files, std::mem_fn(&PushedFile::is_placeholder));
+    table_.TakePathsOf(own_.empty() ? kNoHost : hosts_.at(own_[0]));
     if (!table_.manifest || !WantsSizes()) return;
     sizes_ = store_.SizesBelow(table_.folder);
     if (sizes_) NoteStrays();
@@ -118,21 +122,41 @@ class TablePush {
     if (request_.dry_run) return true;
 
     HostWriter writer = WriterFor(host);
+    const bool mixes = MixesSchemas(hosts_, table.manifest);
+    bool is_signed = mixes || ChangesSchema(state);
     if (!is_level) {
       const TableLayout& layout =
           (table.manifest ? table.manifest : (state.claim ? state.claim : state.manifest))->layout;
       const auto stands = [&] {
         return !table.manifest || !FindClash(*table.manifest, hosts_, {host});
       };
-      if (!writer.Claim(
-              {.layout = layout, .files = transfer.coming(), .leaving = transfer.leaving()},
-              stands))
-        return false;
-      transfer.Send(progress_);
+      Manifest claim = {.layout = layout, .files = transfer.coming()};
+      claim.leaving.assign(transfer.unsettled().begin(), transfer.unsettled().end());
+      if (is_signed) claim.leaving.emplace_back(kSchemaSign);
+      if (!writer.Claim(std::move(claim), stands)) return false;
+      transfer.Send(mixes, progress_);
+      if (mixes && !store_.Size(SchemaSign())) PutSign(store_, SchemaSign());
       if (!is_listed) writer.Commit(table.manifest);
       transfer.Publish(progress_);
     }
+    is_signed = is_signed && !RemoveSchemaSign(host);
     writer.Tidy();
+    // Of two hosts that finish at once, each has seen the other's claim.
+    if (is_signed) RemoveSchemaSign(host);
+    return true;
+  }
+
+  std::string SchemaSign() const { return JoinPath(table_.folder, kSchemaSign); }
+
+  // Returns false if another host still needs it.
+  bool RemoveSchemaSign(const std::string& host) {
+    hosts_ = ReadHosts(store_, table_.folder, std::move(hosts_));
+    const auto changes = [&](const auto& one) {
+      return one.first != host && ChangesSchema(one.second);
+    };
+    if (MixesSchemas(hosts_, std::nullopt) || std::ranges::any_of(hosts_, changes)) return false;
+    store_.Remove(SchemaSign());
+    store_.Flush();
     return true;
   }
 
@@ -178,6 +202,8 @@ class TablePush {
       report_.notes.push_back(
           fmt::format("host {} keeps the old schema there until its next push", name));
     }
+    if (!request_.dry_run && MixesSchemas(hosts_, std::nullopt))
+      report_.notes.push_back(fmt::format("until then a glob fails, at {}", SchemaSign()));
   }
 
   const PushContext& context_;

@@ -19,7 +19,7 @@ struct PushContext {
 //   1. Write a claim, which lists what is to come and to go, and check it against the other hosts'.
 //   2. Send the files.
 //   3. Write the manifest. This is the commit.
-//   4. Exchange the old files for the new.
+//   4. Exchange the old files for the new, under a sign where that takes several steps.
 //   5. Remove the old manifest, and last the claim.
 //
 // Nullopt if the lake has neither the table nor any file of it there. Throws kData for a clash.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,30 +20,40 @@ class Transfer {
   Transfer(Store& store, int streams, const LocalTable& table, const HostStates& hosts,
            const std::string& host, const std::optional<Store::Sizes>& sizes, bool full);
 
-  bool is_empty() const { return moves_.empty() && leaving_.empty(); }
+  bool is_empty() const { return moves_.empty() && unsettled_.empty(); }
   // The files that are not yet both committed and at their places, and those that must travel.
   const std::vector<PushedFile>& coming() const { return coming_; }
   std::vector<const PushedFile*> Unsent() const;
-  // What the host has sent and no longer wants.
-  const std::vector<std::string>& leaving() const { return leaving_; }
+  // The paths of what the host has sent and no longer wants, but for those that others take.
+  const std::set<std::string>& leaving() const { return leaving_; }
+  // Those, the paths whose files are to be replaced, and those that an unfinished push had here.
+  const std::set<std::string>& unsettled() const { return unsettled_; }
 
-  // REQUIRES: the host's claim lists the files that are coming and leaving.
-  void Send(Progress& progress);
-  // Exchanges the old files for the new, a partition at a time.
-  // REQUIRES: the host's manifest lists the wanted files.
+  // Unless they `must_wait`, files that replace nothing may show at once.
+  // REQUIRES: the host's claim lists what is coming, and as leaving what is unsettled.
+  void Send(bool must_wait, Progress& progress);
+  // Exchanges the old files for the new, a partition at a time. A glob finds each old or new, or
+  // its sign. REQUIRES: the host's manifest lists the wanted files.
   void Publish(Progress& progress);
 
  private:
   enum class Stage : uint8_t { kUnsent, kIncoming, kPlaced };
   struct Move {
     const PushedFile* file;
+    bool is_listed = false;   // By the host's manifest, with these bytes.
+    bool is_claimed = false;  // An unfinished push had to do with its path.
+    bool is_heir = false;     // Its path may still have other bytes.
+    bool is_blocked = false;  // By a file at its place.
     Stage stage = Stage::kUnsent;
-    bool is_blocked = false;  // By a file at its place, which must go first.
+  };
+  struct Exchange {
+    std::vector<const Move*> coming;
+    std::vector<std::string> going;
   };
 
-  void Locate(Move& move, bool is_claimed, bool is_listed, const std::optional<Store::Sizes>& sizes,
-              bool full);
-  void Place(const Move& move);
+  void Locate(Move& move, const std::optional<Store::Sizes>& sizes, bool full);
+  void Carry(const std::string& folder, const Exchange& exchange);
+  bool Place(const Move& move);
   void RemoveEmptiedFolders();
   std::string PlaceOf(const std::string& path) const;
 
@@ -52,7 +63,9 @@ class Transfer {
   std::string host_;
   std::vector<Move> moves_;
   std::vector<PushedFile> coming_;
-  std::vector<std::string> leaving_;
+  std::set<std::string> leaving_;
+  std::set<std::string> unsettled_;
+  std::set<std::string> maybe_signed_;  // Folders, by an unfinished push.
 };
 
 }  // namespace tarn

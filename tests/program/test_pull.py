@@ -10,6 +10,7 @@ import pytest
 from harness.places import PLACES
 from harness.postgres import PostgresDatabase
 from harness.program import wait_until
+from harness.pushing import incoming_name
 
 EVERYWHERE = pytest.mark.parametrize("place", PLACES, indirect=True)
 
@@ -64,6 +65,13 @@ def test_the_folder_of_one_table(tarn, place, new_host):
     assert tarn.query("SELECT count(*) FROM copy") == [(40,)]
     assert len(tarn.published()) == 1
     assert tarn.query("SELECT count(*) FROM far.events", "--from", f"far={place.url}") == [(40,)]
+
+
+def test_init_keeps_the_pushed_partitions(tarn, place, new_host):
+    new_host("us").push()
+    assert "by site, k" in tarn.run("init", place.url).err
+    tarn.sync()
+    assert Path("site=us/k=k1") in {Path(path).parent for path in tarn.published("events")}
 
 
 def test_types_are_those_of_the_pushing_lake(tarn, place, new_host, tmp_path):
@@ -153,17 +161,20 @@ def test_half_a_push_is_not_seen(tarn, place, new_host):
     host.change("UPDATE events SET version = 1")
     host.push()
     new_manifest = manifest_of(place)
-    text, new_files = place.get(new_manifest), list(place.data_files())
+    text, new_files = (
+        place.get(new_manifest),
+        {name: place.get(name) for name in place.data_files()},
+    )
     place.remove(new_manifest)
     shutil.copytree(old, place.folder, dirs_exist_ok=True)
     tarn.sync(place.url)
     assert tarn.query("SELECT count(*), max(version) FROM events") == [(40, 0)]
 
     # The push has committed, and its files have not yet moved to their places.
-    incoming = place.folder / f"{new_manifest.split('.')[0]}.incoming"
-    incoming.mkdir()
-    for name in new_files:
-        (place.folder / name).rename(incoming / f"{Path(name).stem}.part")
+    for file in json.loads(text)["files"]:
+        part = place.folder / incoming_name("events", Path(new_manifest).name.split(".")[0], file)
+        part.parent.mkdir(exist_ok=True)
+        part.write_bytes(new_files[f"events/{file['path']}"])
     place.put(new_manifest, text)
     tarn.sync()
     assert_equal(tarn, host)

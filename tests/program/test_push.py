@@ -32,11 +32,11 @@ def test_only_changed_files_travel(place, new_host):
 
     host.change("UPDATE events SET version = 1 WHERE id = 1; DELETE FROM events WHERE k = 'k2'")
     plan = host.report("--dry-run")
-    assert [path.split("/")[0] for path in plan["send"] + plan["remove"]] == ["k=k1"] * 2 + ["k=k2"]
+    assert [path.split("/")[0] for path in plan["send"] + plan["remove"]] == ["k=k1", "k=k2"]
     assert place.listing() == before
 
     second = host.report()
-    assert (second["files_sent"], second["files_removed"], second["host"]) == (1, 2, first["host"])
+    assert (second["files_sent"], second["files_removed"], second["host"]) == (1, 1, first["host"])
     assert len(place.data_files().items() & before.items()) == 2
     assert_tree_is(place, host)
     assert_glob_gives(place, host)
@@ -122,7 +122,7 @@ def test_of_hosts_that_clash_at_once_one_wins(place, new_host):
 def test_the_next_push_finishes_an_interrupted_one(place, new_host, relay_to, how):
     host = new_host(partitions=8)
     host.push()
-    old = committed_files(place)
+    old, placed = committed_files(place), place.data_files()
     host.change("UPDATE events SET version = 1")
     relay, signalled = relay_to(place), threading.Event()
 
@@ -140,7 +140,7 @@ def test_the_next_push_finishes_an_interrupted_one(place, new_host, relay_to, ho
     relay.on_request = stop_halfway
     process = host.tarn.start("push", "--streams", 1, "--to", place.by_way_of(relay, host.tarn))
     host.tarn.finish(process, code=130 if how == signal.SIGINT else -how)
-    assert committed_files(place) == old == {name[len("events/") :] for name in place.data_files()}
+    assert (committed_files(place), place.data_files()) == (old, placed)
 
     place.admit(host.tarn)
     assert host.report()["files_sent"] <= 5
@@ -168,6 +168,28 @@ def test_broken_connections_are_retried(place, new_host, relay_to):
 
     for share in (0.1, 0.6, 0.8):
         cut_at(int(length * share))
+
+
+@pytest.mark.parametrize("place", ["s3"], indirect=True)
+@pytest.mark.parametrize("body", [b"", b" " * 8, b"<Error><Code>InternalError</Code></Error>"], ids=["none", "spaces", "error"])
+def test_a_copy_that_fails_after_its_200_is_repeated(place, new_host, relay_to, body):
+    host, relay, copies = new_host(partitions=1), relay_to(place), []
+    host.push()
+    host.change("UPDATE events SET version = 1")
+
+    def fail_the_first_copy(chunk):
+        if b"x-amz-copy-source" not in chunk:
+            return None
+        copies.append(chunk)
+        return len(copies) == 1 and b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (
+            len(body),
+            body,
+        )
+
+    relay.answer = fail_the_first_copy
+    host.push(to=place.by_way_of(relay, host.tarn))
+    assert len(copies) == 2
+    assert_tree_is(place, host)
 
 
 @pytest.mark.parametrize("place", SERVERS, indirect=True)

@@ -3,12 +3,21 @@
 import json
 import shutil
 import threading
+from pathlib import Path
 
+import duckdb
 import pytest
 
 from harness.places import FolderPlace, FtpPlace
 from harness.program import Tarn
-from harness.pushing import Host, assert_glob_gives, assert_tidy, assert_tree_is, committed_files
+from harness.pushing import (
+    Host,
+    assert_glob_gives,
+    assert_tidy,
+    assert_tree_is,
+    committed_files,
+    files_of,
+)
 from harness.readers import read_with_duckdb
 
 
@@ -63,7 +72,7 @@ def test_a_rebuilt_lake_must_take_over(place, new_host):
     name = lost.report()["host"]
     other.push()
     assert f"--take-over {name}" in rebuilt.push(code=1).err
-    assert rebuilt.report("--take-over", name)["files_removed"] == 4
+    assert rebuilt.report("--take-over", name)["files_sent"] == 3
     assert rebuilt.report()["outcome"] == "unchanged"
     assert_tree_is(place, rebuilt, other)
     lost.push(code=1)
@@ -99,6 +108,34 @@ def test_a_schema_change_reaches_the_hosts_in_turn(place, new_host):
     a.push()
     assert b.report()["notes"] == []
     assert_tree_is(place, *hosts)
+
+
+def test_a_glob_fails_while_hosts_differ_in_a_type(place, new_host):
+    hosts = a, b = new_host("a"), new_host("b")
+    for host in hosts:
+        host.push()
+    b.change("UPDATE events SET version = 0.5")
+    a.tarn.sync("--table", "events", "--type", "version=DOUBLE")
+    a.push(code=1)
+    assert "a glob fails" in b.push().err
+    # Else it would take the first file's BIGINT, and round the halves.
+    with pytest.raises(duckdb.Error, match="schema-change-is-unfinished"):
+        read_with_duckdb(place.folder / "events")
+    assert "no host has pushed" not in b.push().err
+    a.push()
+    assert sum(read_with_duckdb(place.folder / "events")["version"].to_pylist()) == 20
+    assert_tree_is(place, *hosts)
+
+
+def test_files_that_come_back_find_a_name(place, new_host):
+    host = new_host()
+    host.push()
+    first = host.tarn.snapshot()
+    host.change("UPDATE events SET version = 1")
+    host.push()
+    host.tarn.run("restore", "events", "--at", first)
+    assert host.report()["files_sent"] == 4
+    assert_tree_is(place, host)
 
 
 def test_a_schema_change_that_is_undone_leaves_nothing(place, new_host):
@@ -220,12 +257,17 @@ class TestStepByStep:
     """FTP's commands can be read on their way, so these can act at each."""
 
     @pytest.fixture
-    def place(self, tmp_path):
-        return FtpPlace(tmp_path)
+    def place(self, request, tmp_path):
+        return FtpPlace(tmp_path, *getattr(request, "param", ()))
 
-    def test_a_kill_at_any_step_leaves_one_snapshot(self, place, new_host, relay_to):
+    @pytest.mark.parametrize(
+        ("place", "overwrites"),
+        [((), True), (("strict", "AllowOverwrite off"), False)],
+        indirect=["place"],
+    )
+    def test_a_kill_at_any_step_leaves_one_snapshot(self, place, new_host, relay_to, overwrites):
         host, relay = new_host(partitions=2), relay_to(place)
-        url = place.by_way_of(relay, host.tarn)
+        url, signs = place.by_way_of(relay, host.tarn), 0
         host.push()
         for step in range(1, 100):
             old = committed_files(place)
@@ -242,9 +284,12 @@ class TestStepByStep:
             relay.on_request = kill
             process = host.tarn.start("push", "--streams", 1, "--to", url)
             code = host.tarn.finish(process, code=None).code
-            assert committed_files(place) in (old, set(host.tarn.published("events")))
-            folders = [name.rpartition("/")[0] for name in place.data_files()]
-            assert len(folders) - len(set(folders)) <= 1
+            assert committed_files(place) in (old, files_of(host))
+            # A glob finds a partition's old file or its new one, or else fails.
+            names = [Path(name).name for name in place.data_files() if "/k=k1/" in name]
+            is_signed = "push-is-unfinished.parquet" in names
+            assert is_signed or len(names) == 1
+            signs += is_signed
             if step % 2:
                 host.change("UPDATE events SET version = 0 WHERE id = 1")
             host.push()
@@ -252,10 +297,11 @@ class TestStepByStep:
             if code == 0:
                 break
         assert 10 < step < 99
+        assert (signs > 0) == (not overwrites)
 
     def test_it_pushes_one_snapshot_while_syncs_go_on(self, place, new_host, relay_to):
         host, relay = new_host(), relay_to(place)
-        url, first = place.by_way_of(relay, host.tarn), set(host.tarn.published("events"))
+        url, first = place.by_way_of(relay, host.tarn), files_of(host)
         is_sending, may_go_on = threading.Event(), threading.Event()
 
         def hold(chunk):

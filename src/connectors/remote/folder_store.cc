@@ -63,21 +63,27 @@ class FolderStore : public Store {
   }
 
   void Write(const std::string& path, std::string_view bytes) override {
-    Create(path, [&](const File& file) { file.WriteAt(0, bytes); });
+    Create(PathOf(path), [&](const File& file) { file.WriteAt(0, bytes); });
+    Changed(path);
   }
 
   void Upload(const std::string& path, const std::string& local_path,
               const OnSent& on_sent) override {
-    Create(path, [&](const File& file) {
+    // After a power cut a file may have its size and not its bytes, unless it got its name last.
+    const std::string draft = PathOf(path) + ".draft";
+    file_system_.RemoveFile(draft);  // It may be another user's.
+    Create(draft, [&](const File& file) {
       ReadPieces(File::Open(local_path, O_RDONLY), [&](int64_t offset, std::string_view bytes) {
         file.WriteAt(offset, bytes);
         on_sent(offset + std::ssize(bytes));
       });
     });
+    file_system_.Rename(draft, PathOf(path));
+    Changed(path);
   }
 
-  bool Rename(const std::string& from, const std::string& to) override {
-    if (!Size(from)) return false;
+  Renamed Rename(const std::string& from, const std::string& to) override {
+    if (!Size(from)) return Renamed::kMissing;
     const auto move = [&] {
       file_system_.MakeFolders(ParentPath(PathOf(to)));
       file_system_.Rename(PathOf(from), PathOf(to));
@@ -88,7 +94,7 @@ class FolderStore : public Store {
       move();  // Another host may just have removed a folder that it had left empty.
     }
     Changed(to);
-    return true;
+    return Renamed::kDone;
   }
 
   void Remove(const std::string& path) override {
@@ -122,16 +128,11 @@ class FolderStore : public Store {
     }
   }
 
-  // After a power cut a file may have its size and not its bytes, unless it got its name last.
-  void Create(const std::string& path, const std::function<void(const File&)>& fill) {
-    const std::string draft = PathOf(path) + ".draft";
-    file_system_.MakeFolders(ParentPath(draft));
-    file_system_.RemoveFile(draft);
-    const File file = File::Open(draft, O_WRONLY | O_CREAT | O_EXCL);
+  void Create(const std::string& whole_path, const std::function<void(const File&)>& fill) {
+    file_system_.MakeFolders(ParentPath(whole_path));
+    const File file = File::Open(whole_path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
     fill(file);
-    if (fsync(file.descriptor()) != 0) throw SystemError("write", draft, errno);
-    file_system_.Rename(draft, PathOf(path));
-    Changed(path);
+    if (fsync(file.descriptor()) != 0) throw SystemError("write", whole_path, errno);
   }
 
   void Changed(const std::string& path) {

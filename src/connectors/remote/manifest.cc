@@ -90,6 +90,9 @@ PushedFile ReadFile(const json& value) {
                      .bytes = ReadCount(value.at("bytes")),
                      .rows = ReadCount(value.at("rows")),
                      .hash = value.at("hash")};
+  // It becomes part of a path.
+  if (file.hash.find_first_not_of("0123456789abcdef") != std::string::npos)
+    throw Malformed("a hash is wrong");
   for (const json& key : value.at("partition"))
     file.partition.push_back(key.is_null() ? std::nullopt : std::optional(key.get<std::string>()));
   return file;

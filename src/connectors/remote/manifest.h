@@ -10,7 +10,8 @@
 
 namespace tarn {
 
-// A Parquet file of a pushed table. It holds the layout's stored columns, and never changes.
+// A Parquet file of a pushed table. It holds the layout's stored columns. A later file may take its
+// path.
 struct PushedFile {
   std::string path;  // Below the table's folder: "region=VN/<unique>.parquet".
   int64_t bytes = 0;
@@ -37,7 +38,7 @@ struct Manifest {
 
   // A push that is under way keeps a second manifest, its claim, whose `files` are those that it
   // adds. Only a claim has these.
-  std::vector<std::string> leaving;        // Paths that the host sent, and may have to remove.
+  std::vector<std::string> leaving;        // Paths whose files the host may yet remove or replace.
   std::optional<TableLayout> next_layout;  // One that it waits for the other hosts to reach.
 
   // Throws kSource for a newer format, and for anything malformed. No path that it returns leads

@@ -73,9 +73,10 @@ std::string Add(Store& store, std::string_view table_folder, std::string_view ho
   std::string name = fmt::format("{}.{}{}", host, state.serial, ending);
   const std::string path = JoinPath(ManifestsFolder(table_folder), name);
   const std::string draft = store.writes_whole() ? path : path + ".part";
-  store.Write(draft, manifest.ToJson());
-  if (draft != path && !store.Rename(draft, path))
-    throw Error(ErrorKind::kSource, fmt::format("'{}' vanished as soon as it was written", draft));
+  const std::string text = manifest.ToJson();
+  store.Write(draft, text);
+  if (draft != path && !MoveWritten(store, draft, path, std::ssize(text)))
+    throw Error(ErrorKind::kBusy, fmt::format("another run has just written '{}'", path));
   store.Flush();
   state.names.push_back(name);
   return name;
@@ -92,10 +93,18 @@ std::string IncomingFolder(std::string_view table_folder, std::string_view host)
 }
 
 std::string IncomingPath(std::string_view table_folder, std::string_view host,
-                         std::string_view file_path) {
-  const std::string name = FileName(file_path);
-  return fmt::format("{}/{}.part", IncomingFolder(table_folder, host),
-                     name.substr(0, name.rfind('.')));
+                         const PushedFile& file) {
+  const std::string name = FileName(file.path);
+  return fmt::format("{}/{}-{}.part", IncomingFolder(table_folder, host),
+                     name.substr(0, name.rfind('.')), file.hash);
+}
+
+bool MoveWritten(Store& store, const std::string& from, const std::string& to, int64_t bytes) {
+  const Store::Renamed renamed = store.Rename(from, to);
+  if (renamed != Store::Renamed::kMissing || store.Size(to) == bytes)
+    return renamed != Store::Renamed::kRefused;
+  throw Error(ErrorKind::kSource, fmt::format("'{}' vanished after it was sent", from))
+      .WithHint("run `tarn push --full`, and let nothing else change that folder");
 }
 
 HostStates ReadHosts(Store& store, std::string_view table_folder, HostStates known) {

@@ -12,14 +12,14 @@
 
 // What pushes leave in a store. TABLE is a table's TableFolder, and HOST names one lake.
 //
-//   TABLE/key=value/ID.parquet         a plain Hive tree, with nothing else in it
-//   _tarn/TABLE/HOST.SERIAL.json       a manifest; a host's highest serial counts
-//   _tarn/TABLE/HOST.SERIAL.claim      likewise, while a push is unfinished
-//   _tarn/TABLE/HOST.incoming/ID.part  a file that has not taken its place yet
+//   TABLE/key=value/ID.parquet              a plain Hive tree
+//   _tarn/TABLE/HOST.SERIAL.json            a manifest; a host's highest serial counts
+//   _tarn/TABLE/HOST.SERIAL.claim           likewise, while a push is unfinished
+//   _tarn/TABLE/HOST.incoming/ID-HASH.part  a file that has not taken its place yet
 //
-// A push commits by writing its manifest. Only then do its files move to their places, and the
-// old ones go. So a reader looks for a file at its place, then at IncomingPath, then at its place
-// again. If that fails too, a newer manifest has replaced the file.
+// A push commits by writing its manifest. Only then do its files move to their places, where older
+// ones may lie until then. So a reader looks for a file with the listed hash at its place, then at
+// IncomingPath, then at its place again. If that fails too, a newer manifest has replaced the file.
 namespace tarn {
 
 inline constexpr std::string_view kManifestsFolder = "_tarn";
@@ -27,7 +27,11 @@ inline constexpr std::string_view kManifestsFolder = "_tarn";
 std::string ManifestsFolder(std::string_view table_folder);
 std::string IncomingFolder(std::string_view table_folder, std::string_view host);
 std::string IncomingPath(std::string_view table_folder, std::string_view host,
-                         std::string_view file_path);
+                         const PushedFile& file);
+
+// Moves a file of that size, which has just been written. Returns false, with nothing changed, if
+// the server will not replace a file at `to`. Throws kSource if it has vanished.
+bool MoveWritten(Store& store, const std::string& from, const std::string& to, int64_t bytes);
 
 // One host's part of a pushed table.
 struct HostState {

@@ -23,6 +23,7 @@ class RetryingStore : public Store {
 
   int streams() const override { return streams_; }
   bool writes_whole() const override { return store_->writes_whole(); }
+  bool may_rename_over() const override { return store_->may_rename_over(); }
 
   std::vector<std::string> List(const std::string& folder) override {
     return Retry([&] { return store_->List(folder); });
@@ -43,14 +44,8 @@ class RetryingStore : public Store {
               const OnSent& on_sent) override {
     Retry([&] { store_->Upload(path, local_path, on_sent); });
   }
-  bool Rename(const std::string& from, const std::string& to) override {
-    bool is_first = true;
-    return Retry([&] {
-      // The try before may have done its work, and only its answer was lost.
-      if (std::exchange(is_first, false) || !store_->Size(to)) return store_->Rename(from, to);
-      store_->Remove(from);
-      return true;
-    });
+  Renamed Rename(const std::string& from, const std::string& to) override {
+    return Retry([&] { return store_->Rename(from, to); });
   }
   void Remove(const std::string& path) override {
     Retry([&] { store_->Remove(path); });

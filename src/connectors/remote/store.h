@@ -28,6 +28,11 @@ class Store {
   // Hears how many bytes of a file have gone so far, which goes back when a write starts again.
   using OnSent = std::function<void(int64_t bytes)>;
   using Sizes = std::unordered_map<std::string, int64_t>;
+  enum class Renamed : uint8_t {
+    kDone,
+    kMissing,  // There is no such file, as when the answer to an earlier try was lost.
+    kRefused,  // A file is in the way, and the server will not replace it.
+  };
 
   Store() = default;
   Store(const Store&) = delete;
@@ -39,6 +44,8 @@ class Store {
   // Whether a file that is being written shows only once it is whole. Where it does not, a write
   // that fails leaves no file or a shorter one.
   virtual bool writes_whole() const = 0;
+  // False if Rename is known never to replace a file.
+  virtual bool may_rename_over() const { return true; }
 
   // The names of the files and folders right in `folder`, in any order. None if it is missing.
   virtual std::vector<std::string> List(const std::string& folder) = 0;
@@ -53,9 +60,9 @@ class Store {
   virtual void Write(const std::string& path, std::string_view bytes) = 0;
   virtual void Upload(const std::string& path, const std::string& local_path,
                       const OnSent& on_sent) = 0;
-  // `to` appears whole, and only then does `from` go. Makes the folders that it needs. False if
-  // `from` is missing. REQUIRES: `to` is missing, as many servers will not replace it.
-  virtual bool Rename(const std::string& from, const std::string& to) = 0;
+  // `to` appears whole, in one step and in place of any file there, and only then does `from` go.
+  // Makes the folders that it needs.
+  virtual Renamed Rename(const std::string& from, const std::string& to) = 0;
   // What is already gone is no error, and a folder that is not empty stays.
   virtual void Remove(const std::string& path) = 0;
   virtual void RemoveFolder(const std::string& folder) = 0;

@@ -68,10 +68,10 @@ class S3Store final : public Store {
     bucket().Write(KeyOf(path), File::Open(local_path, O_RDONLY), on_sent);
   }
 
-  bool Rename(const std::string& from, const std::string& to) override {
-    if (!bucket().Copy(KeyOf(from), KeyOf(to))) return false;
+  Renamed Rename(const std::string& from, const std::string& to) override {
+    if (!bucket().Copy(KeyOf(from), KeyOf(to))) return Renamed::kMissing;
     Remove(from);
-    return true;
+    return Renamed::kDone;
   }
 
   void Remove(const std::string& path) override { bucket().Remove(KeyOf(path)); }

@@ -42,9 +42,11 @@ class Host:
 def assert_tree_is(place, *hosts):
     """The place holds the hosts' published files, one manifest a host and table, and no more."""
     wanted = {name: host.tarn.lake / name for host in hosts for name in host.tarn.published()}
-    assert set(place.data_files()) == set(wanted)
-    for name, path in wanted.items():
-        assert place.get(name) == path.read_bytes()
+    # A file takes the name of the one that it replaces.
+    there = [(Path(name).parent, place.get(name)) for name in place.data_files()]
+    assert sorted(there) == sorted(
+        (Path(name).parent, at.read_bytes()) for name, at in wanted.items()
+    )
     assert_tidy(place)
 
 
@@ -67,13 +69,25 @@ def assert_glob_gives(place, host, table="events"):
     assert_same(Rows.of_arrow(read_with_duckdb(folder)), tarn_rows(host.tarn, table), "the glob")
 
 
+def incoming_name(table, host, file):
+    return f"_tarn/{table}/{host}.incoming/{Path(file['path']).stem}-{file['hash']}.part"
+
+
 def committed_files(place, table="events"):
-    """The files that the manifests list, each of which must be whole where a reader looks."""
-    listing, paths = place.listing(), set()
+    """The folder and bytes of each file that a manifest lists, from where a reader looks."""
+    listing, files = place.listing(), set()
     for host, manifest in place.manifests(table).items():
         for file in manifest["files"]:
-            incoming = f"_tarn/{table}/{host}.incoming/{Path(file['path']).stem}.part"
-            size, _ = listing.get(f"{table}/{file['path']}") or listing[incoming]
-            assert size == file["bytes"]
-            paths.add(file["path"])
-    return paths
+            incoming = incoming_name(table, host, file)
+            data = place.get(incoming if incoming in listing else f"{table}/{file['path']}")
+            assert len(data) == file["bytes"]
+            files.add((Path(file["path"]).parent, data))
+    return files
+
+
+def files_of(host, table="events"):
+    """Likewise, of the host's lake."""
+    folder = host.tarn.lake / table
+    return {
+        (Path(name).parent, (folder / name).read_bytes()) for name in host.tarn.published(table)
+    }

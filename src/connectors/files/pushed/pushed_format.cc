@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/file.h"
@@ -18,24 +19,22 @@
 namespace tarn::files {
 namespace {
 
-Error Spoiled(const InputFile& input, std::string_view fault) {
-  return Error(ErrorKind::kSource, fmt::format("'{}' {}", input.path, fault))
-      .WithHint("run `tarn push --full` on the host that sent it");
-}
+enum class Found : uint8_t { kNothing, kAnother, kListed };
+struct TooLong {};
 
-// False if there is no file at `path`.
-bool Download(Store& store, const std::string& path, const InputFile& input,
-              const PushedFile& listed, const File& copy) {
-  constexpr std::string_view kDamaged = "is damaged: it is not the file that its manifest lists";
+Found Download(Store& store, const std::string& path, const PushedFile& listed,
+               const File& copy) try {
   std::optional<Hasher> hasher(std::in_place);
   const bool found = store.Read(path, [&](int64_t offset, std::string_view bytes) {
-    if (offset + std::ssize(bytes) > listed.bytes) throw Spoiled(input, kDamaged);
+    if (offset + std::ssize(bytes) > listed.bytes) throw TooLong();
     if (offset == 0) hasher.emplace();
     hasher->Add(bytes);
     copy.WriteAt(offset, bytes);
   });
-  if (found && hasher->Result().ToHex() != listed.hash) throw Spoiled(input, kDamaged);
-  return found;
+  if (!found) return Found::kNothing;
+  return hasher->Result().ToHex() == listed.hash ? Found::kListed : Found::kAnother;
+} catch (const TooLong&) {
+  return Found::kAnother;
 }
 
 class PushedScan final : public FileScan {
@@ -108,12 +107,18 @@ File PushedTable::Fetch(const InputFile& input) const {
   const auto& [host, file] = entries.at(input.name);
   File copy = File::Temporary(PrivateFolder("spill"));
   const std::string place = JoinPath(folder, file->path);
-  for (const std::string& path : {place, IncomingPath(folder, host->first, file->path), place}) {
-    if (Download(*store, path, input, *file, copy)) return copy;
+  Found best = Found::kNothing;
+  for (const std::string& path : {place, IncomingPath(folder, host->first, *file), place}) {
+    best = std::max(best, Download(*store, path, *file, copy));
+    if (best == Found::kListed) return copy;
   }
   if (ReadHosts(*store, folder, {*host})[host->first].manifest_name != host->second.manifest_name)
     throw FileChanged(input.name);
-  throw Spoiled(input, "is missing, though its manifest lists it");
+  const char* const fault = best == Found::kNothing
+                                ? "is missing, though its manifest lists it"
+                                : "is damaged: it is not the file that its manifest lists";
+  throw Error(ErrorKind::kSource, fmt::format("'{}' {}", input.path, fault))
+      .WithHint("run `tarn push --full` on the host that sent it");
 }
 
 std::unique_ptr<Format> MakePushedFormat(std::shared_ptr<const PushedTable> table,

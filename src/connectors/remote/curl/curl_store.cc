@@ -105,13 +105,16 @@ void CurlStore::Upload(const std::string& path, const std::string& local_path,
   Send(path, {.source = source, .size = file.Size(), .on_sent = on_sent});
 }
 
-bool CurlStore::Rename(const std::string& from, const std::string& to) {
+Store::Renamed CurlStore::Rename(const std::string& from, const std::string& to) {
   const CurlOutcome outcome = PerformInFolder(
       to,
       {.url = UrlOf("/"), .commands = Commands(Verb::kRename, ServerPath(from), ServerPath(to))});
-  if (!Failed(outcome)) return true;
-  if (MayPass(outcome, true) || Size(from)) throw Failure("move a file to", to, outcome);
-  return Size(to).has_value();
+  if (!Failed(outcome)) return Renamed::kDone;
+  if (!MayPass(outcome, true)) {
+    if (!Size(from)) return Renamed::kMissing;
+    if (Size(to)) return Renamed::kRefused;
+  }
+  throw Failure("move a file to", to, outcome);
 }
 
 void CurlStore::Remove(const std::string& path) {
@@ -199,7 +202,14 @@ CurlOutcome CurlStore::PerformInFolder(const std::string& path, const CurlReques
 
 void CurlStore::Send(const std::string& path, CurlRequest request) {
   request.url = UrlOf(ServerPath(path));
-  const CurlOutcome outcome = PerformInFolder(path, request);
+  CurlOutcome outcome = PerformInFolder(path, request);
+  // ProFTPD, for one, does not overwrite what a broken try has left unless it is told to.
+  if (outcome.reply.starts_with('5') && outcome.code == CURLE_UPLOAD_FAILED && Size(path)) {
+    Remove(path);
+    outcome = PerformInFolder(path, request);
+  }
+  if (!Failed(outcome) && !confirms_writes() && Size(path) != request.size)
+    outcome = {.code = CURLE_PARTIAL_FILE, .message = "the server did not keep all of it"};
   if (Failed(outcome)) throw Failure("write", path, outcome);
 }
 

@@ -24,7 +24,7 @@ class CurlStore : public Store {
   void Write(const std::string& path, std::string_view bytes) override;
   void Upload(const std::string& path, const std::string& local_path,
               const OnSent& on_sent) override;
-  bool Rename(const std::string& from, const std::string& to) override;
+  Renamed Rename(const std::string& from, const std::string& to) override;
   void Remove(const std::string& path) override;
   void RemoveFolder(const std::string& folder) override;
 
@@ -42,6 +42,8 @@ class CurlStore : public Store {
   // Only kRename has a `to`. The failure of kMakeFolder must not end a request.
   virtual std::vector<std::string> Commands(Verb verb, const std::string& server_path,
                                             const std::string& to) const = 0;
+  // Whether libcurl reports a file that the server could not finish.
+  virtual bool confirms_writes() const { return true; }
   // What to do about a failure, if this protocol knows.
   virtual std::string HintFor(const CurlOutcome& outcome) const = 0;
 

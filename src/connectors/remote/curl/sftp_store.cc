@@ -55,7 +55,13 @@ class SftpStore : public CurlStore {
     known_keys_.WriteAt(0, KnownKeys(url().hosts[0], KnownHostsFiles(url())));
   }
 
+  // Version 3 of SFTP forbids it, and libcurl does not use OpenSSH's extension.
+  bool may_rename_over() const override { return false; }
+
  private:
+  // It passes over a failure to close the file, which is when NFS tells of a full disk.
+  bool confirms_writes() const override { return false; }
+
   void Prepare(CURL* handle) const override {
     SetCurlOption(handle, CURLOPT_SSH_KNOWNHOSTS,
                   fmt::format("/proc/self/fd/{}", known_keys_.descriptor()).c_str());
