@@ -12,6 +12,8 @@
 #include <optional>
 #include <string>
 
+#include "aws/http_clients.h"
+
 namespace {
 
 using Aws::Config::GetCachedConfigValue;
@@ -31,6 +33,7 @@ struct Sdk {
     // A key is any text, and is sent as it is.
     options.httpOptions.compliantRfc3986Encoding = true;
     options.httpOptions.preservePathSeparators = true;
+    options.httpOptions.httpClientFactory_create_fn = tarn::MakeHttpClients;
     // These would read every authority's certificate, and only the whole chain needs them.
     options.ioOptions.tlsConnectionOptions_create_fn = [] { return nullptr; };
     Aws::InitAPI(options);

@@ -1,11 +1,13 @@
 """Answers of S3 that the real server of the tests never gives, from a stand-in."""
 
 import http.server
+import signal
 import ssl
 import threading
 
 import pytest
 
+from harness.program import PATIENCE_SECONDS
 from harness.servers import HOST
 from harness.serving import certificate
 
@@ -136,6 +138,19 @@ def test_a_doubtful_listing_deletes_nothing(tarn, stand_in, answer, message):
 def test_an_object_that_cannot_be_read_is_named(tarn, stand_in, answer, message):
     stand_in.answer = lambda request: "list-type" not in request.path and answer
     assert message in sync(tarn, code=1)
+
+
+def test_an_interrupt_ends_the_wait_for_an_answer(tarn, stand_in):
+    asked, over = threading.Event(), threading.Event()
+    stand_in.answer = lambda _: asked.set() or not over.wait()
+    tarn.sync("-", "--as", "t", "--format", "csv", stdin="v\nx\n")
+    process = tarn.start("push", "--to", "s3://b/t", "--timeout", "1h")
+    try:
+        assert asked.wait(PATIENCE_SECONDS)
+        process.send_signal(signal.SIGINT)
+        tarn.finish(process, code=130)
+    finally:
+        over.set()
 
 
 def test_certificates_are_checked(tarn):
