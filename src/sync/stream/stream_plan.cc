@@ -21,7 +21,8 @@ StreamPlan::StreamPlan(const Target& target, const RecordedTable* recorded)
   if (recorded == nullptr) return;
   columns_ = recorded->checkpoint.shards.begin()->second.columns;
   std::erase_if(columns_, [&](auto& column) { return !options().Picks(column.name); });
-  may_become_text_ = target.full || recorded->kept_rows == 0;
+  // The values among the rejects must not turn their columns into text.
+  may_become_text_ = (target.full && !options().keep_bad_rows) || recorded->kept_rows == 0;
   ChooseRereading(*recorded);
   if (rereads_) return;
   const ReadRequest request = tarn::RequestFor(definition(), options());
