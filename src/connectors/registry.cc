@@ -133,6 +133,15 @@ bool IsMissing(const std::string& address) {
   return address.starts_with('/') && !PathExists(address);
 }
 
+bool MatchesAnyFile(const std::string& address) {
+  bool found = false;
+  files::Pattern(address).ForEachFile([&](const files::InputFile&) {
+    found = true;
+    return false;
+  });
+  return found;
+}
+
 std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources,
                                    const PasswordPlace& password) {
   const SourceTraits traits = SourceTraits::Of(address);

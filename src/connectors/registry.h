@@ -34,6 +34,8 @@ struct SourceTraits {
 
 // Whether a source's file is gone, or the folder in which its wildcards begin. A server never is.
 bool IsMissing(const std::string& address);
+// REQUIRES: it is a pattern of files.
+bool MatchesAnyFile(const std::string& address);
 
 // Throws kSource if it is missing or unreadable. `address` is canonical.
 std::unique_ptr<Source> OpenSource(const std::string& address, const Resources& resources,

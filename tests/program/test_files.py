@@ -135,9 +135,12 @@ def test_a_missing_folder_is_no_deletion(tarn):
     path = write(tarn, "a.csv", [{"v": "x"}])
     tarn.sync("t")
     path.parent.rename(tarn.folder / "away")
-    assert "there is no" in tarn.sync(code=1).err
+    assert "there is nothing at" in tarn.sync(code=1).err
     assert tarn.query("FROM t") == [("x",)]
     path.parent.mkdir()
+    assert "there is nothing at" in tarn.sync(code=1).err
+    assert tarn.query("FROM t") == [("x",)]
+    path.write_text("v\n")
     tarn.sync()
     assert rows_of(tarn) == []
 
@@ -193,7 +196,7 @@ def test_random_changes_against_a_model(tarn, mode, seed):
     for step in range(14):
         name = draw.choice([*files, f"{draw.randrange(step + 1):02}", f"{step:02}"])
         rows = [(draw.randrange(6), draw.choice("ab")) for _ in range(draw.randrange(1, 4))]
-        if name in files and draw.random() < 0.6:
+        if name in files and (len(files) > 1 or "keep" in mode) and draw.random() < 0.6:
             (tarn.folder / f"t/{name}.{ending}").unlink()
             left.append(files.pop(name))
         else:

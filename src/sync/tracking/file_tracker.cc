@@ -162,10 +162,12 @@ std::unique_ptr<Tracker> TrackFiles(const Blueprint& blueprint, const ShardCheck
                                     Stage& stage) {
   const TableOptions& options = blueprint.options();
   RefuseOtherTracking(options);
-  // S3 does not tell an empty folder from a missing one, so its reader cannot refuse the latter.
-  if (!options.keep_deleted && IsMissing(shard.shard.address)) {
+  // A disk that is not mounted looks like an empty folder, and so does a missing one on S3.
+  if (!options.keep_deleted && !shard.ranges.empty() && !MatchesAnyFile(shard.shard.address)) {
     throw Error(ErrorKind::kSource, fmt::format("there is nothing at '{}'", shard.shard.address))
-        .WithHint("check the address, or `tarn drop` the table if its rows are meant to go");
+        .WithHint(
+            "check the address; add --keep-deleted if the rows are to stay, or `tarn drop` the "
+            "table or shard if they are to go");
   }
   if (!options.key.empty()) return std::make_unique<KeyedTracker>();
   if (options.keep_deleted) return std::make_unique<KeepingTracker>(stage, shard);
