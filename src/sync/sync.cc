@@ -131,11 +131,15 @@ class Follower {
     return Clock::now() >= state.due;
   }
 
-  // Whether a stream has rows left that it could read at once.
-  bool IsBehind() const {
-    return std::ranges::any_of(tables_, [](auto& table) {
-      return table.second.is_behind && Clock::now() >= table.second.due;
-    });
+  // Asking a stream for news costs little, so streams alone go twice a second if they can.
+  std::chrono::microseconds RestAfter(std::chrono::microseconds round) const {
+    bool is_quick = true;
+    for (const auto& [name, state] : tables_) {
+      if (state.is_behind && Clock::now() >= state.due) return 0us;
+      is_quick = is_quick && state.is_stream && state.error == "";
+    }
+    const auto period = std::clamp<std::chrono::microseconds>(2 * round, is_quick ? 500ms : 1s, 1s);
+    return std::max<std::chrono::microseconds>(period - round, 100ms);
   }
 
   bool HasSoundStream() const {
@@ -184,7 +188,6 @@ void Sync(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered
 void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remembered,
             const Reporter& report, const std::stop_token& stop,
             const std::function<void()>& after_round) {
-  constexpr std::chrono::microseconds kPeriod = std::chrono::seconds(1);
   std::vector<SyncRequest> repeated(requests.begin(), requests.end());
   Follower follower(report);
   StreamPool streams(lake.resources(), true);
@@ -204,8 +207,7 @@ void Follow(Lake& lake, std::span<const SyncRequest> requests, bool and_remember
     if (first) follower.EndFirstRound();
     for (SyncRequest& request : repeated) request.full = request.resume = false;
     const auto spent = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start);
-    const auto rest = follower.IsBehind() ? 0us : std::max(kPeriod - spent, kPeriod / 10);
-    if (stop.stop_requested() || !SleepUnlessInterrupted(rest)) break;
+    if (stop.stop_requested() || !SleepUnlessInterrupted(follower.RestAfter(spent))) break;
   }
   if (!Interrupted() || !follower.HasSoundStream()) return;
   // Streams commit what has come since the last round.
