@@ -92,15 +92,18 @@ def test_it_syncs_on_at_the_cost_of_the_change(tarn):
 
 
 def test_its_pushed_tree_is_pulled_and_pushed_on(tarn):
+    def pushed():
+        return {path.read_bytes() for path in tarn.folder.glob("tree/orders/**/*.parquet")}
+
     def pulled():
         tarn.sync("tree", "--lake", "other")
         return tarn.query("SELECT count(*), max(total) FROM orders", "--lake", "other")
 
     assert pulled() == [(598, 150)]
-    before = set(tarn.folder.glob("tree/orders/**/*.parquet"))
+    before = pushed()
     change(tarn, "app", "UPDATE orders SET total = 900 WHERE id = 400")
     tarn.sync()
-    assert len(before ^ set(tarn.folder.glob("tree/orders/**/*.parquet"))) == 2
+    assert len(before ^ pushed()) == 2
     assert pulled() == [(598, 900)]
 
 

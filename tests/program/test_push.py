@@ -171,7 +171,11 @@ def test_broken_connections_are_retried(place, new_host, relay_to):
 
 
 @pytest.mark.parametrize("place", ["s3"], indirect=True)
-@pytest.mark.parametrize("body", [b"", b" " * 8, b"<Error><Code>InternalError</Code></Error>"], ids=["none", "spaces", "error"])
+@pytest.mark.parametrize(
+    "body",
+    [b"", b" " * 8, b"<Error><Code>InternalError</Code></Error>"],
+    ids=["none", "spaces", "error"],
+)
 def test_a_copy_that_fails_after_its_200_is_repeated(place, new_host, relay_to, body):
     host, relay, copies = new_host(partitions=1), relay_to(place), []
     host.push()

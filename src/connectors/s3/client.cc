@@ -48,7 +48,8 @@ bool IsOfCertificate(const Aws::S3::S3Error& error) {
 bool MayPass(const Aws::S3::S3Error& error) {
   const std::string& name = error.GetExceptionName();
   return (error.ShouldRetry() && !IsOfCertificate(error)) || name == "OperationAborted" ||
-         name == "Xml Parse Error" || Aws::Http::IsRetryableHttpResponseCode(error.GetResponseCode());
+         name == "Xml Parse Error" ||
+         Aws::Http::IsRetryableHttpResponseCode(error.GetResponseCode());
 }
 
 // A server tells it to one who asks in another region.
