@@ -26,7 +26,20 @@ std::vector<std::string> AllColumns(SourcePool& pool, const Definition& table, c
   return names;
 }
 
+Error NoSuchColumn(std::string_view option, const std::string& name,
+                   const std::vector<std::string>& columns) {
+  return Error(ErrorKind::kUsage,
+               fmt::format("{} names '{}', but there is no such column", option, name))
+      .WithHint(SuggestName(name, columns, "columns"));
+}
+
 }  // namespace
+
+size_t FindNamedColumn(const TableLayout& layout, std::string_view option,
+                       const std::string& name) {
+  if (const std::optional<size_t> found = layout.Find(name)) return *found;
+  throw NoSuchColumn(option, name, layout.ColumnNames());
+}
 
 NamedColumns::NamedColumns(const TableOptions& options) {
   for (const std::string& name : options.exclude) missing_[Lowercase(name)] = "--exclude";
@@ -62,9 +75,7 @@ bool NamedColumns::Find(SourcePool& pool, std::span<const Definition> tables) {
 void NamedColumns::Check(SourcePool& pool, std::span<const Definition> tables) {
   if (Find(pool, tables)) return;
   const auto& [name, option] = *missing_.begin();
-  throw Error(ErrorKind::kUsage,
-              fmt::format("{} names '{}', but there is no such column", option, name))
-      .WithHint(SuggestName(name, std::vector(seen_.begin(), seen_.end()), "columns"));
+  throw NoSuchColumn(option, name, {seen_.begin(), seen_.end()});
 }
 
 }  // namespace tarn

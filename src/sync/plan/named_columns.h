@@ -4,12 +4,17 @@
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 
+#include "catalog/table.h"
 #include "sync/definition.h"
 #include "sync/source_pool.h"
 #include "sync/table_options.h"
 
 namespace tarn {
+
+// The index of the column that an option, such as "--key", names. Throws kUsage if there is none.
+size_t FindNamedColumn(const TableLayout& layout, std::string_view option, const std::string& name);
 
 // The columns that --exclude and --type name. Each applies to the tables that have it, so only one
 // that no table has can be known for a misspelling, which must not let a secret column through.

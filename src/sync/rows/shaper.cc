@@ -16,6 +16,7 @@
 #include "lake/gather.h"
 #include "lake/partition_folders.h"
 #include "lake/value_text.h"
+#include "sync/plan/named_columns.h"
 #include "sync/rows/date_parts.h"
 
 namespace tarn {
@@ -90,9 +91,7 @@ bool IsRetained(const TableLayout& layout, const DataFile& file, std::optional<i
 }
 
 const Column& KeyColumn(const TableLayout& layout, const std::string& name) {
-  if (const std::optional<size_t> found = layout.Find(name)) return layout.columns[*found];
-  throw Error(ErrorKind::kUsage, fmt::format("--key names '{}', but there is no such column", name))
-      .WithHint(SuggestName(name, layout.ColumnNames(), "columns"));
+  return layout.columns[FindNamedColumn(layout, "--key", name)];
 }
 
 Shaper::Shaper(std::span<const Column> input, const TableLayout& layout,

@@ -1,7 +1,6 @@
 #include "sync/tracking/cursor_tracker.h"
 
 #include <arrow/record_batch.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>
@@ -12,25 +11,19 @@
 #include "base/text.h"
 #include "lake/data_file_reader.h"
 #include "lake/gather.h"
+#include "sync/plan/named_columns.h"
 #include "sync/rows/value_span.h"
 #include "sync/tracking/cursor_column.h"
 
 namespace tarn {
 namespace {
 
-size_t FindCursor(const TableLayout& layout, const std::string& name) {
-  if (const std::optional<size_t> found = layout.Find(name)) return *found;
-  throw Error(ErrorKind::kUsage,
-              fmt::format("--cursor names '{}', but there is no such column", name))
-      .WithHint(SuggestName(name, layout.ColumnNames(), "columns"));
-}
-
 class CursorTracker final : public Tracker {
  public:
   CursorTracker(const Blueprint& blueprint, const ShardCheckpoint& shard)
       : blueprint_(blueprint),
         shard_(shard),
-        index_(FindCursor(blueprint.layout(), blueprint.options().cursor)),
+        index_(FindNamedColumn(blueprint.layout(), "--cursor", blueprint.options().cursor)),
         column_(blueprint.layout().columns[index_]),
         order_(column_, IsGuessed() ? "" : blueprint.options().lookback) {}
 
