@@ -64,11 +64,11 @@ ShardCheckpoint ReadShard(const json& value) {
                            .meaning = value.at("meaning"),
                            .ranges = value.at("ranges"),
                            .contents = value.at("contents"),
-                           .cursor = value.value("cursor", ""),
-                           .log_position = value.value("log_position", ""),
+                           .cursor = value.at("cursor"),
+                           .log_position = value.at("log_position"),
                            .stream_position = value.value("stream_position", ""),
                            .writers = value.value("writers", std::vector<std::string>()),
-                           .unplaced = value.value("unplaced", int64_t{0})};
+                           .unplaced = value.at("unplaced")};
   for (const json& column : value.at("columns")) {
     state.columns.push_back({.name = column.at(0),
                              .type = ReadType(column.at(1)),
