@@ -79,7 +79,7 @@ void FindLag(TableStatus& table, const Catalog& catalog, const LagProbe& probe) 
   }
 }
 
-// Only a sync makes a view or a table of bad rows late, so --every sets them no limit.
+// A view and a table of bad rows follow their tables' syncs, so --every sets them no limit.
 std::optional<microseconds> LimitOf(const Invocation& invocation, const TableStatus& table,
                                     const Block* block,
                                     const std::optional<std::string>& served_every) {

@@ -52,7 +52,6 @@ void FollowedDeliveries::RunIfDue(DeliveryKind kind, const Block& block, const D
     entry = deliver(LogTime() + " " + block.name + ": ");
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kInterrupted) throw;
-    if (error.kind() == ErrorKind::kBusy) return;  // The next round tries again.
     failed = true;
     job_.CountBlockFailure(kind.noun, block, error);
     entry = Json::Object({{"error", error}});
