@@ -1,5 +1,7 @@
 """The shell, typed into through a terminal."""
 
+import os
+
 import pytest
 
 from harness.samples import synced_events
@@ -61,3 +63,14 @@ def test_a_large_result_is_cut_to_the_terminal(shell):
     assert "100 rows, 40 shown" in screen
     assert "│ 100 │" in screen
     assert max(len(line) for line in screen.splitlines() if "│" in line) == 60
+
+
+@pytest.mark.parametrize("option", [["--param", "a=1"], ["--arg", "1"], ["--params", "p.json"]])
+def test_parameters_need_a_statement(tarn, db, option):
+    synced_events(tarn, db)
+    (tarn.folder / "p.json").write_text("[1]")
+    terminal, inner = os.openpty()
+    result = tarn.finish(tarn.start("query", *option, stdin=inner), code=2)
+    os.close(inner)
+    os.close(terminal)
+    assert "there is no SQL to run with these options" in result.err

@@ -168,6 +168,11 @@ def test_damaged_state_is_rebuilt(tarn, db):
     assert tarn.query("FROM v") == [(0, 50)]
 
 
+def test_status_lists_a_declared_view_before_there_is_a_lake(tarn):
+    (tarn.folder / "tarn.toml").write_text('[views.one]\nsql = "SELECT 1"\n')
+    assert [table["table"] for table in tarn.run("status", "--json").json()["tables"]] == ["one"]
+
+
 def test_status_shows_the_lag(tarn, db):
     synced_events(tarn, db)
     materialize(tarn, "a", "SELECT k, count(*) AS n FROM events GROUP BY k")
