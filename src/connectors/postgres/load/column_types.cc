@@ -147,7 +147,10 @@ Carriage ColumnTypes::CarriageFor(Transaction& transaction, const TargetColumn& 
       .delimiter = base.plan.delimiter,
       .binary = base.plan.wire < Wire::kMoney};
   if (is_array && source.type.id == TypeId::kText) {  // An array's literal.
-    if (base.modifier >= 0) throw MayBeRounded(target, source);
+    const Wire wire = carriage.wire;
+    const bool rounds = wire == Wire::kFloat4 || (wire >= Wire::kDate && wire <= Wire::kInterval) ||
+                        wire == Wire::kMoney || base.name == "name";
+    if (rounds || base.modifier >= 0) throw MayBeRounded(target, source);
     return {.form = {.holds_nul = false}, .binary = false};
   }
   const DataType* leaf = &source.type;
@@ -188,7 +191,9 @@ Carriage ColumnTypes::CarriageFor(Transaction& transaction, const TargetColumn& 
       break;
     }
     default:
-      if (base.name == "timetz" && StepOfPrecision(base.modifier) > 1) {
+      // The server would give a bare time its own zone.
+      if (base.name == "timetz" &&
+          (StepOfPrecision(base.modifier) > 1 || leaf->id == TypeId::kTime)) {
         throw MayBeRounded(target, source);
       }
       if (base.name == "name" || base.name == "char") {
