@@ -96,13 +96,14 @@ Replacement::Replacement(const TargetTable& old, std::string_view create_sql,
 std::string Replacement::CarryColumn(const TargetColumn& old, std::string_view sql,
                                      const TargetColumn& wanted) {
   const bool is_alike = FamilyOf(old.declared) == FamilyOf(wanted.declared);
-  const bool states_collation = wanted.declared.find(" COLLATE ") != std::string::npos ||
-                                wanted.declared.find(" CHARACTER SET ") != std::string::npos;
+  const bool takes_collation = (is_alike || FamilyOf(wanted.declared) == "text") &&
+ wanted.declared.find(" COLLATE ") == std::string::npos &&
+ wanted.declared.find(" CHARACTER SET ") == std::string::npos;
   std::string rules;
   TargetColumn bare = wanted;
   for (const auto& [keyword, clause] : ClausesOf(sql)) {
     if (keyword.text.empty() || (keyword.Is("primary") && !keeps_key_)) continue;
-    if (IsAny(keyword, {"collate", "character"}) && (states_collation || !is_alike)) continue;
+    if (IsAny(keyword, {"collate", "character"}) && !takes_collation) continue;
     if (IsAny(keyword, {"generated", "as"}) || UsesGoneColumn(clause) ||
         (IsAny(keyword, {"default", "auto_increment"}) && !is_alike)) {
       if (Trim(clause) != "DEFAULT NULL")

@@ -174,6 +174,8 @@ def test_an_engine_without_transactions_takes_only_a_swap(load, my):
     my.execute("CREATE TABLE t (a INT) ENGINE = MyISAM")
     load("SELECT 1 AS a", "--mode", "truncate")
     assert "MyISAM" in load("SELECT 2 AS a", code=1).err
+    my.execute("ALTER TABLE t ENGINE = MEMORY")
+    assert "MEMORY" in load("SELECT 2 AS b", "--mode", "replace", code=1).err
     assert rows(my) == [(1,)]
 
 

@@ -218,7 +218,8 @@ class Reader final : public TableReader {
         span.bounds = {.first = std::min(span.bounds.first, sum.start.position),
                        .last = std::max(span.bounds.last, sum.start.position)};
       }
-      if ((room_for_sums_ -= static_cast<int64_t>(bytes)) >= 0) span.sums = std::move(sums);
+      const int64_t room = room_for_sums_ -= static_cast<int64_t>(bytes);
+      if (room >= 0) span.sums = std::move(sums);
     });
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     return time.count() / static_cast<double>(rows);

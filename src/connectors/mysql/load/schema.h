@@ -31,6 +31,7 @@ struct ForeignKey {
 struct TableTies {
   std::string engine;
   bool transactional = true;
+  bool stores_rows = true;  // And does not pass them on, or drop them.
   std::vector<ForeignKey> own_keys;
   std::vector<ForeignKey> child_keys;  // A key to the table itself is in both.
   std::vector<std::string> triggers;
@@ -51,13 +52,6 @@ std::string_view CounterIn(std::string_view definition);
 
 // Differs once the table's definition or its triggers do.
 std::string OutlineOf(Connection& connection, const TableName& table);
-
-// Whether the user may put a new table in the place of another, and is shown its triggers.
-bool MaySwap(Connection& connection, const std::string& schema);
-
-// Whether the user is shown the foreign keys of every table of a database, or of all.
-bool SeesWholeDatabase(Connection& connection, const std::string& schema);
-bool SeesWholeServer(Connection& connection);
 
 // What dropping the table would break, as HasDependents takes it.
 std::vector<std::string> DependentsOf(Connection& connection, const TableName& table,

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "connectors/replacement.h"
 #include "connectors/target_sql.h"
+#include "connectors/mysql/load/privileges.h"
 
 namespace tarn::mysql {
 namespace {
@@ -70,6 +71,7 @@ Script OtherColumns(Connection& connection, const LoadPlan& plan, const TableNam
   }
   const std::string sql = InStandardQuotes(DefinitionOf(connection, table), /*backslashes=*/true);
   if (sql.find("SYSTEM VERSIONING") != std::string::npos) throw WouldLose(table, {"its history"});
+  if (!ties.stores_rows) throw WouldLose(table, {"its engine, " + ties.engine});
   TargetTable wanted = plan.table;
   for (TargetColumn& column : wanted.columns) {
     if (column.declared == "longtext" && sql.find(" CHARSET=utf8mb4") == std::string::npos)
