@@ -102,3 +102,11 @@ def test_tables_and_snapshots_are_listed(tarn, db):
         latest = stock.sql("SELECT max(snapshot_id), count(changes) > 2 FROM lake.snapshots()")
         assert latest.fetchall() == [(tarn.snapshot(), True)]
         assert_agrees(tarn, stock, ['FROM "odd ""name"", too"'])
+
+
+@pytest.mark.parametrize("text", ["1e-45", "0.00001", "0.1", "3.4e38"])
+def test_a_float_at_the_bound_of_a_file_is_found(tarn, text):
+    tarn.run("query", f"SELECT '{text}'::FLOAT AS f", "-o", "t.parquet")
+    tarn.sync("t.parquet")
+    with attach_ducklake(tarn.lake) as stock:
+        assert stock.sql(f"SELECT count(*) FROM t WHERE f = '{text}'::FLOAT").fetchall() == [(1,)]

@@ -1,5 +1,6 @@
 """Who owns what in a pushed tree. None of it depends on the kind of place."""
 
+import itertools
 import json
 import shutil
 import threading
@@ -298,6 +299,37 @@ class TestStepByStep:
                 break
         assert 10 < step < 99
         assert (signs > 0) == (not overwrites)
+
+    def test_a_partition_of_several_files_is_whole_or_refuses(self, place, new_host, relay_to):
+        host, relay = new_host(rows=1), relay_to(place)
+        url, seen = place.by_way_of(relay, host.tarn), set()
+
+        def send(site, n):
+            options = ["--as", "t", "--format", "csv", "--set", f"site={site}", "--replace"]
+            host.tarn.sync("-", *options, stdin=f"n\n{n}\n")
+
+        def kill(chunk):
+            if chunk.startswith((b"RNFR", b"DELE")) and next(commands) == step:
+                process.kill()
+                relay.cut()
+
+        relay.on_request = kill
+        for step in range(2, 9):
+            for site in "ab":
+                send(site, 0)
+            host.push("t")
+            assert read_with_duckdb(place.folder / "t")["n"].to_pylist() == [0, 0]
+            assert_tidy(place)
+            for site in "ab":
+                send(site, 1)
+            commands = itertools.count(1)
+            process = host.tarn.start("push", "t", "--streams", 1, "--to", url)
+            host.tarn.finish(process, code=None)
+            if (place.folder / "t/push-is-unfinished.parquet").exists():
+                seen.add("refused")
+            else:
+                seen.add(tuple(read_with_duckdb(place.folder / "t")["n"].to_pylist()))
+        assert seen == {(0, 0), "refused", (1, 1)}
 
     def test_it_pushes_one_snapshot_while_syncs_go_on(self, place, new_host, relay_to):
         host, relay = new_host(), relay_to(place)

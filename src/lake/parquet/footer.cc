@@ -6,6 +6,7 @@
 #include <parquet/metadata.h>
 #include <parquet/statistics.h>
 
+#include <cmath>
 #include <cstring>
 #include <map>
 
@@ -65,9 +66,17 @@ std::optional<std::string> TextBound(std::string_view text) {
   return std::string(text);
 }
 
-std::optional<std::string> BoundText(const DataType& type, std::string_view plain) {
+// DuckLake spells a FLOAT that it looks for as a bare number, and takes one with an exponent for a
+// DOUBLE, which may lie just outside an exact bound.
+std::string FloatBound(float value, float outward) {
+  const std::string text = fmt::format("{}", value);
+  return text.find('e') == std::string::npos ? text
+                                             : fmt::format("{}", std::nextafter(value, outward));
+}
+
+std::optional<std::string> BoundText(const DataType& type, std::string_view plain, float outward) {
   if (type.id == TypeId::kText) return TextBound(plain);
-  if (type.id == TypeId::kFloat) return fmt::format("{}", Load<float>(plain));
+  if (type.id == TypeId::kFloat) return FloatBound(Load<float>(plain), outward);
   if (type.id == TypeId::kDouble) return fmt::format("{}", Load<double>(plain));
   return IntegerText(type, LoadInteger(type, plain));
 }
@@ -92,8 +101,8 @@ ColumnStats LeafStats(const FileFormat::Leaf& leaf, size_t index,
   }
   if (type.IsFloat()) stats.contains_nan = !bounded;
   if (bounded && min != nullptr) {
-    stats.min = BoundText(type, *min);
-    stats.max = BoundText(type, *max);
+    stats.min = BoundText(type, *min, -INFINITY);
+    stats.max = BoundText(type, *max, INFINITY);
   }
   return stats;
 }
