@@ -35,7 +35,7 @@ from bench import (
     views,
     writer_wait,
 )
-from bench.process import BenchError, run
+from bench.process import CORES, BenchError, run
 from bench.programs import ROOT, TARN
 from bench.report import duration, say
 from bench.setting import Setting
@@ -165,7 +165,7 @@ def parse_arguments() -> argparse.Namespace:
 def describe_machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    cores = f"{os.process_cpu_count()} cores of {model[1] if model else platform.machine()}"
+    cores = f"{CORES} cores of {model[1] if model else platform.machine()}"
     return f"{cores}, with {memory / 2**30:.0f} GiB of memory"
 
 

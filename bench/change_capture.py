@@ -1,16 +1,13 @@
 """How far `--cdc --follow` lags behind PostgreSQL under pgbench."""
 
-import contextlib
 import itertools
-import os
 import re
 import subprocess
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from bench.postgres_server import Postgres, running
-from bench.process import BenchError, Command, run
+from bench.process import BenchError, Command, processor_seconds, run, started
 from bench.programs import Lake
 from bench.report import duration, goal, print_table
 from bench.setting import Setting
@@ -29,24 +26,8 @@ LATEST = {
 type Sighting = tuple[float, float]  # When a query returned, and its answer.
 
 
-@contextlib.contextmanager
-def started(command: Command) -> Iterator[subprocess.Popen[str]]:
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
 def pgbench(server: Postgres, *words: str | Path) -> Command:
     return [server.programs / "pgbench", *words, server.url]
-
-
-def processor_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def watch(lake: Lake, follower: subprocess.Popen[str], end: float) -> dict[str, list[Sighting]]:

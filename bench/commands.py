@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.equality import check_answers
-from bench.process import BenchError, Command, Run, run, run_writer
+from bench.process import BenchError, Command, Run, resident, run, run_writer
 from bench.programs import DUCKDB, ROOT, TARN, Lake, installed, quote, with_scanner
 from bench.report import duration, goal, print_table, ratio, size
 from bench.served import serving, through_http
@@ -209,8 +209,7 @@ def ask(trial: Trial, name: str, sql: str) -> Results:
         trial.check(sql, answer)
         reports = through_psycopg(ports.postgresql, "text", queries[3:6])
         trial.check(sql, answer.splitlines()[0] + "\n" + ",".join(map(str, *reports[0]["first"])))
-        status = Path(f"/proc/{ports.pid}/status").read_text()
-    served = Run(over_http, int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024, "")
+        served = Run(over_http, resident(ports.pid, peak=True), "")
     client: Command = [
         installed("test") / "bin/python",
         ROOT / "bench/python_client.py",

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 import shutil
 import statistics
 import subprocess
@@ -11,9 +10,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from bench.change_capture import processor_seconds, started
 from bench.kafka_server import Kafka, running
-from bench.process import BenchError, Command, Run, run, run_writer, typical
+from bench.process import (
+    BenchError,
+    Command,
+    Run,
+    processor_seconds,
+    resident,
+    run,
+    run_writer,
+    started,
+    typical,
+)
 from bench.programs import DUCKDB, ROOT, Lake, Tree, quote
 from bench.report import duration, goal, print_table, ratio, say, size
 from bench.setting import Setting
@@ -183,8 +191,7 @@ def long_follow(setting: Setting) -> None:
             commits = [report for report in heard if "raw_events" in report.values()]
             times = [report["seconds"] for report in commits]
             spent = processor_seconds(follower.pid) - spent
-            status = Path(f"/proc/{follower.pid}/status").read_text()
-            memory = int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) * 1024
+            memory = resident(follower.pid)
             shown, stored = Tree.at(lake.folder), Tree.at(lake.folder / ".tarn", "*.*")
             rows.append(
                 [

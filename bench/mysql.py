@@ -1,7 +1,6 @@
 """Syncs from MySQL, beside its peers and beside the server's own sending of the rows to nowhere."""
 
 import itertools
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,23 +11,20 @@ from bench import contest
 from bench.equality import digest
 from bench.first_sync import TUNINGS, Tuning
 from bench.mysql_server import DATABASE, Mysql, running
-from bench.process import BenchError, Command, Run, run, run_writer, typical
-from bench.programs import installed, quote, with_scanner
+from bench.process import CORES, BenchError, Command, Run, run, run_writer, typical
+from bench.programs import load_scanner, quote, with_scanner
 from bench.report import duration, print_table, say, size
 from bench.setting import Setting
 from bench.source import generated
 from bench.tables import VIDEOS, Column, Table
 
-CORES = os.process_cpu_count() or 1
 TYPES = {"TEXT": "VARCHAR(60)", "INTEGER": "BIGINT", "DATETIME": "DATETIME"}
 
 
 def attached(server: Mysql, sql: str) -> Command:
     """Attaches the database once for each core, as the scanner has one connection for each."""
-    extensions = "lib/python3.13/*/duckdb_extension_mysql_scanner/extensions/*/*_extension"
-    (scanner,) = installed("peers").glob(extensions)
     attach = "".join(f"ATTACH {quote(server.url)} AS my{n} (TYPE mysql);" for n in range(CORES))
-    return with_scanner(f"LOAD {quote(scanner)}; {attach} {sql}")
+    return with_scanner(f"{load_scanner('mysql')} {attach} {sql}")
 
 
 def numbered(setting: Setting) -> str:

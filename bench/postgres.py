@@ -1,7 +1,5 @@
 """Syncs from PostgreSQL, beside its peers and beside the server's own COPY to nowhere."""
 
-import os
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,14 +9,12 @@ from bench import contest
 from bench.equality import check_tree, count_and_hash, scan
 from bench.first_sync import TUNINGS, Tuning
 from bench.postgres_server import Postgres, running
-from bench.process import Command, Run, run, typical
-from bench.programs import installed, quote, with_scanner
+from bench.process import CORES, Command, Run, run, side_by_side, typical
+from bench.programs import load_scanner, quote, with_scanner
 from bench.report import duration, goal, print_table, say, size
 from bench.setting import Setting
 from bench.source import generated
 from bench.tables import VIDEOS, Column, Table
-
-CORES = os.process_cpu_count() or 1
 
 # The expressions are PostgreSQL's, over three random numbers.
 COVERAGE = Table(
@@ -45,10 +41,8 @@ COVERAGE = Table(
 
 
 def attached(server: Postgres, sql: str) -> Command:
-    extensions = "lib/python3.13/*/duckdb_extension_postgres_scanner/extensions/*/*_extension"
-    (scanner,) = installed("peers").glob(extensions)
-    attach = f"LOAD {quote(scanner)}; ATTACH {quote(server.url)} AS pg (TYPE postgres);"
-    return with_scanner(f"{attach} {sql}")
+    attach = f"ATTACH {quote(server.url)} AS pg (TYPE postgres);"
+    return with_scanner(f"{load_scanner('postgres')} {attach} {sql}")
 
 
 def load(server: Postgres, table: Table, setting: Setting) -> Table:
@@ -87,8 +81,7 @@ def copy_to_nowhere(server: Postgres, table: Table) -> Run:
         f"SELECT * FROM {table.name} WHERE {c}" for c in server.page_ranges(table.name, CORES)
     ]
     copies = [server.command(f"COPY ({sql}) TO STDOUT (FORMAT binary)") for sql in selects]
-    jobs = "".join(f"{shlex.join(map(str, copy))} >/dev/null & jobs+=($!); " for copy in copies)
-    return run(["bash", "-ec", jobs + 'for job in "${jobs[@]}"; do wait $job; done'])
+    return run(side_by_side(copies))
 
 
 def duckdb_export(tuning: Tuning, server: Postgres, table: Table, folder: Path) -> Command:
@@ -111,7 +104,7 @@ PEERS: dict[str, Callable[[Postgres, Table, Path], Command]] = {
 def first_sync(table: Table, setting: Setting) -> None:
     with running(setting.inputs) as server:
         table = load(server, table.scaled(setting.scale), setting)
-        stored = int(server.value(f"SELECT pg_relation_size('{table.name}')"))
+        stored = server.bytes_of(table.name)
         contest.first_sync(
             f"First sync of `{table.name}` from PostgreSQL: {size(stored)}",
             table,
@@ -194,7 +187,7 @@ def growth(setting: Setting) -> None:
             changed = setting.lake.sync(*words)
             check_tree(table, setting.lake.folder / table.name, source_digest(server, table))
             tree = setting.lake.tree(table.name)
-            stored = int(server.value(f"SELECT pg_relation_size('{table.name}')"))
+            stored = server.bytes_of(table.name)
             cells = [duration(first.seconds), size(first.memory), size(tree.bytes)]
             cells += [f"{len(tree.files):,}", duration(again.seconds), duration(changed.seconds)]
             rows.append([f"{table.rows:,}", size(stored), *cells])

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from bench import loads
 from bench.loads import DIGEST, Input, check_digest, race_loads, tarn_load
-from bench.postgres import CORES, attached
+from bench.postgres import attached
 from bench.postgres_server import Postgres, running
-from bench.process import BenchError, Command, run, run_writer
+from bench.process import CORES, BenchError, Command, run, run_writer, side_by_side
 from bench.programs import quote
 from bench.report import duration, print_table, size
 from bench.setting import Setting
@@ -45,13 +45,12 @@ def duckdb_insert(server: Postgres, query: str, first: str = "") -> Command:
 def floor(server: Postgres, setting: Setting, query: str) -> Command:
     """Sends files that are already in COPY's binary format, each on its own connection."""
     run(tarn_load(query, server.url, "truncate"))
-    jobs = ""
+    copies = []
     for n, condition in enumerate(server.page_ranges("loaded", CORES)):
         path = quote(setting.scratch / f"{n}.copy")
         server.value(f"\\copy (SELECT * FROM loaded WHERE {condition}) TO {path} (FORMAT binary)")
-        copy = server.command(f"\\copy loaded FROM {path} (FORMAT binary)")
-        jobs += f"{shlex.join(map(str, copy))} & jobs+=($!); "
-    return ["bash", "-ec", jobs + 'for job in "${jobs[@]}"; do wait $job; done']
+        copies.append(server.command(f"\\copy loaded FROM {path} (FORMAT binary)"))
+    return side_by_side(copies)
 
 
 def bare_table(about: str, source: Input, setting: Setting) -> None:

@@ -39,9 +39,12 @@ class Postgres:
     def has(self, table: str) -> bool:
         return bool(self.value(f"SELECT to_regclass('{table}')"))
 
+    def bytes_of(self, table: str) -> int:
+        return int(self.value(f"SELECT pg_relation_size('{table}')"))
+
     def page_ranges(self, table: str, count: int) -> list[str]:
         """Conditions that split a table evenly."""
-        pages = int(self.value(f"SELECT pg_relation_size('{table}') / 8192 / {count} + 1"))
+        pages = self.bytes_of(table) // 8192 // count + 1
         bounds = [f"'({n * pages},0)'" for n in range(count + 1)]
         return [f"ctid >= {bounds[n]} AND ctid < {bounds[n + 1]}" for n in range(count)]
 

@@ -1,17 +1,21 @@
 """Times whole processes."""
 
+import contextlib
 import os
+import re
+import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 type Command = Sequence[str | Path]
 
+CORES = os.process_cpu_count() or 1
 # A child's own peak memory starts from its parent's, so a small parent has to read it.
 GNU_TIME = Path(sys.executable).with_name("time")
 
@@ -69,3 +73,31 @@ def race[Name](commands: dict[Name, Command], rounds: int) -> dict[Name, Run]:
         for name, command in commands.items():
             runs[name].append(run(command))
     return {name: replace(typical(runs[name]), memory=memory[name]) for name in commands}
+
+
+def side_by_side(commands: Iterable[Command]) -> Command:
+    """Runs them all at once, drops their output, and fails if any does."""
+    jobs = "".join(f"{shlex.join(map(str, each))} >/dev/null & jobs+=($!); " for each in commands)
+    return ["bash", "-ec", jobs + 'for job in "${jobs[@]}"; do wait $job; done']
+
+
+@contextlib.contextmanager
+def started(command: Command) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def processor_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def resident(pid: int, *, peak: bool = False) -> int:
+    """The bytes of memory that a running process has."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return 1024 * int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0])

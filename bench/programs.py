@@ -49,6 +49,13 @@ def with_scanner(sql: str) -> Command:
     return DUCKDB.command(f"LOAD {quote(scanner)}; {sql}")
 
 
+def load_scanner(system: str) -> str:
+    """DuckDB's SQL that loads its extension for a database server."""
+    extensions = f"lib/python3.13/*/duckdb_extension_{system}_scanner/extensions/*/*_extension"
+    (scanner,) = installed("peers").glob(extensions)
+    return f"LOAD {quote(scanner)};"
+
+
 @dataclass(frozen=True)
 class Tree:
     """The files under a folder, each with what a rewrite would change."""

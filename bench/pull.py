@@ -14,7 +14,7 @@ def from_s3(setting: Setting) -> None:
     table, origin = VIDEOS.scaled(setting.scale), setting.lake
     source = setting.changing_source(table)
     origin.first_sync(source.path, *table.sync_options())
-    keys = ",".join(part.split("=")[0] for part in table.sync_options()[-1].split(","))
+    keys = ",".join(table.partition_names())
     with s3_server.running(setting.scratch / "server") as s3:
         push = s3.command(origin.command("push", "--to", s3.url))
         run(push)

@@ -2,13 +2,12 @@
 
 import itertools
 import json
-import re
 import statistics
 import subprocess
 import time
 
 from bench import kafka_server
-from bench.process import BenchError, run
+from bench.process import BenchError, resident, run
 from bench.programs import ROOT, installed
 from bench.queries import NARROW
 from bench.report import duration, goal, print_table, size
@@ -56,11 +55,6 @@ def repeated(setting: Setting) -> None:
     header = ["Clients", "Answers a second", "99th percentile"]
     print_table("One region's last week, repeated over HTTP", header, rows)
     print(f"\nAt worst, {goal('5,000 a second', min(rates) >= 5000)}.")
-
-
-def resident(pid: int) -> int:
-    with open(f"/proc/{pid}/status") as status:
-        return 1024 * int(re.findall(r"VmRSS:\s*(\d+)", status.read())[0])
 
 
 def hold(setting: Setting) -> None:

@@ -1,11 +1,10 @@
 """Eight shards whose old rows are pruned but stay in the lake, and a query over all of them."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from bench.equality import check_tree, digest, scan
-from bench.process import Run
+from bench.process import CORES, Run
 from bench.programs import Tree
 from bench.queries import FRESH, Query, compare
 from bench.report import duration, goal, print_table, size
@@ -36,7 +35,7 @@ def measure(setting: Setting) -> None:
     def make_shard(region: str) -> ChangingSource:
         return setting.changing_source(table, f"sites/{region}/app.db", REGIONS.index(region) + 1)
 
-    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+    with ThreadPoolExecutor(CORES) as pool:
         shards = dict(zip(REGIONS, pool.map(make_shard, REGIONS), strict=True))
 
     rows = []

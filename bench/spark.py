@@ -6,7 +6,7 @@ import statistics
 
 from bench import postgres, postgres_server, s3_server
 from bench.equality import check_tree
-from bench.process import Command, run, typical
+from bench.process import CORES, Command, run, typical
 from bench.programs import ROOT, TARN, Tree, installed
 from bench.report import duration, goal, print_table, ratio, size
 from bench.setting import Setting
@@ -20,7 +20,7 @@ def measure(table: Table, setting: Setting) -> None:
         s3_server.running(setting.scratch / "s3") as s3,
     ):
         table = postgres.load(server, table.scaled(setting.scale), setting)
-        stored = int(server.value(f"SELECT pg_relation_size('{table.name}')"))
+        stored = server.bytes_of(table.name)
         expected = postgres.source_digest(server, table)  # This also brings it into memory.
         task = {
             "url": server.url,
@@ -30,8 +30,8 @@ def measure(table: Table, setting: Setting) -> None:
             "partition_by": table.partition_by(),
             "keys": table.partition_names(),
             "dated_by": table.dated_by,
-            "conditions": server.page_ranges(table.name, postgres.CORES),
-            "sample": server.page_ranges(table.name, 20 * postgres.CORES)[::20],
+            "conditions": server.page_ranges(table.name, CORES),
+            "sample": server.page_ranges(table.name, 20 * CORES)[::20],
             "runs": setting.runs,
         }
         variables = [f"HOME={setting.scratch}"]
@@ -58,7 +58,7 @@ def measure(table: Table, setting: Setting) -> None:
         cells = [duration(first), duration(warm[way]) if way in warm else "", lead]
         rows.append([way, *cells, size(tree.bytes), f"{len(tree.files):,}"])
     print_table(
-        f"`{table.name}` from PostgreSQL on {postgres.CORES} executors: {size(stored)}",
+        f"`{table.name}` from PostgreSQL on {CORES} executors: {size(stored)}",
         ["Way", "First run", "Later runs", "tarn's lead", "Output", "Files"],
         [*rows, ["`tarn sync`, without Spark", "", duration(alone.seconds), "", "", ""]],
     )
