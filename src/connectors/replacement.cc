@@ -97,8 +97,8 @@ std::string Replacement::CarryColumn(const TargetColumn& old, std::string_view s
                                      const TargetColumn& wanted) {
   const bool is_alike = FamilyOf(old.declared) == FamilyOf(wanted.declared);
   const bool takes_collation = (is_alike || FamilyOf(wanted.declared) == "text") &&
- wanted.declared.find(" COLLATE ") == std::string::npos &&
- wanted.declared.find(" CHARACTER SET ") == std::string::npos;
+                               wanted.declared.find(" COLLATE ") == std::string::npos &&
+                               wanted.declared.find(" CHARACTER SET ") == std::string::npos;
   std::string rules;
   TargetColumn bare = wanted;
   for (const auto& [keyword, clause] : ClausesOf(sql)) {

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "connectors/target_sql.h"
 #include "connectors/mysql/load/privileges.h"
+#include "connectors/target_sql.h"
 
 namespace tarn::mysql {
 namespace {
@@ -163,7 +163,8 @@ TableTies TableTies::Of(Connection& connection, const TableName& table) {
     return ties.definition.find(words) != std::string::npos;
   };
   // CREATE TABLE LIKE renames MySQL's checks, and copies no history and no place on disk.
-  ties.can_be_twinned = ties.stores_rows && (connection.is_mariadb() || !states("\n  CONSTRAINT ")) &&
+  ties.can_be_twinned = ties.stores_rows &&
+                        (connection.is_mariadb() || !states("\n  CONSTRAINT ")) &&
                         !states("SYSTEM VERSIONING") && !states(" DIRECTORY");
   return ties;
 }

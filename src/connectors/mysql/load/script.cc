@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "connectors/mysql/load/privileges.h"
 #include "connectors/replacement.h"
 #include "connectors/target_sql.h"
-#include "connectors/mysql/load/privileges.h"
 
 namespace tarn::mysql {
 namespace {
