@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -59,7 +60,11 @@ void GuardMemory(int64_t limit, std::function<void()> on_overrun) {
   sigset_t usual;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &usual);
-  std::thread(Watch, MostOwnBytes(limit), std::move(on_overrun)).detach();
+  try {
+    std::thread(Watch, MostOwnBytes(limit), std::move(on_overrun)).detach();
+  } catch (const std::system_error&) {
+    // The host allows no more threads.
+  }
   pthread_sigmask(SIG_SETMASK, &usual, nullptr);
 }
 

@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "lake/arrow_types.h"
+#include "lake/buffers.h"
 
 // Arrow's Take and Concatenate serve every type, but spend more on each value and each run than
 // the copying itself. The types that make up nearly all data are copied here.
@@ -23,13 +24,11 @@ using BufferPointer = std::shared_ptr<arrow::Buffer>;
 // Short text is copied as one block of this size, whatever its length.
 constexpr int64_t kBlock = 64;
 
-BufferPointer Allocate(int64_t bytes) { return Unwrap(arrow::AllocateBuffer(bytes)); }
-
 bool IsBytes(const arrow::ArrayData& data) { return arrow::is_binary_like(data.type->id()); }
 
 template <typename Value>
 BufferPointer TakeFixed(const arrow::ArrayData& data, std::span<const uint32_t> rows) {
-  BufferPointer buffer = Allocate(std::ssize(rows) * int64_t{sizeof(Value)});
+  BufferPointer buffer = NewBuffer(std::ssize(rows) * int64_t{sizeof(Value)});
   const auto* from = data.GetValues<Value>(1);
   auto* to = buffer->mutable_data_as<Value>();
   for (const uint32_t row : rows) *to++ = from[row];
@@ -38,13 +37,13 @@ BufferPointer TakeFixed(const arrow::ArrayData& data, std::span<const uint32_t> 
 
 arrow::BufferVector TakeBytes(const arrow::ArrayData& data, std::span<const uint32_t> rows) {
   const auto* offsets = data.GetValues<int32_t>(1);
-  BufferPointer ends = Allocate((std::ssize(rows) + 1) * 4);
+  BufferPointer ends = NewBuffer((std::ssize(rows) + 1) * 4);
   auto* end = ends->mutable_data_as<int32_t>();
   int32_t size = 0;
   *end++ = 0;
   for (const uint32_t row : rows) *end++ = size += offsets[row + 1] - offsets[row];
 
-  BufferPointer bytes = Allocate(size + kBlock);
+  BufferPointer bytes = NewBuffer(size + kBlock);
   if (size == 0) return {nullptr, ends, bytes};
   const uint8_t* from = data.buffers[2]->data();
   const int64_t last_block = data.buffers[2]->size() - kBlock;
@@ -66,7 +65,7 @@ arrow::BufferVector TakeBytes(const arrow::ArrayData& data, std::span<const uint
 
 BufferPointer TakeValidity(const arrow::ArrayData& data, std::span<const uint32_t> rows) {
   if (data.GetNullCount() == 0) return nullptr;
-  BufferPointer bitmap = Allocate(arrow::bit_util::BytesForBits(std::ssize(rows)));
+  BufferPointer bitmap = NewBuffer(arrow::bit_util::BytesForBits(std::ssize(rows)));
   const uint8_t* from = data.buffers[0]->data();
   uint8_t* to = bitmap->mutable_data();
   for (size_t first = 0; first < rows.size(); first += 8) {
@@ -119,7 +118,7 @@ BufferPointer JoinValidity(Stretches runs, int64_t size) {
   for (const Stretch& run : runs) {
     if (run.validity != nullptr) {
       if (!bitmap) {
-        bitmap = Allocate(arrow::bit_util::BytesForBits(size));
+        bitmap = NewBuffer(arrow::bit_util::BytesForBits(size));
         std::memset(bitmap->mutable_data(), 0xff, bitmap->size());
       }
       arrow::internal::CopyBitmap(run.validity, run.first, run.count, bitmap->mutable_data(), row);
@@ -130,7 +129,7 @@ BufferPointer JoinValidity(Stretches runs, int64_t size) {
 }
 
 BufferPointer JoinFixed(Stretches runs, int64_t size, int64_t width) {
-  BufferPointer buffer = Allocate(size * width);
+  BufferPointer buffer = NewBuffer(size * width);
   uint8_t* to = buffer->mutable_data();
   for (size_t i = 0; i < runs.size(); ++i) {
     if (i + 1 < runs.size()) Prefetch(runs[i + 1].slots, runs[i + 1].count * width);
@@ -140,7 +139,7 @@ BufferPointer JoinFixed(Stretches runs, int64_t size, int64_t width) {
 }
 
 arrow::BufferVector JoinBytes(Stretches runs, int64_t size) {
-  BufferPointer ends = Allocate((size + 1) * 4);
+  BufferPointer ends = NewBuffer((size + 1) * 4);
   auto* end = ends->mutable_data_as<uint32_t>();
   int64_t total = 0;
   *end++ = 0;
@@ -156,7 +155,7 @@ arrow::BufferVector JoinBytes(Stretches runs, int64_t size) {
   const auto text_of = [](const Stretch& run) {
     return std::span(run.bytes + run.offsets()[0], run.bytes + run.offsets()[run.count]);
   };
-  BufferPointer bytes = Allocate(total + kBlock);
+  BufferPointer bytes = NewBuffer(total + kBlock);
   uint8_t* to = bytes->mutable_data();
   for (size_t i = 0; i < runs.size(); ++i) {
     if (i + 1 < runs.size())

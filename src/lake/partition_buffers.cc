@@ -19,6 +19,9 @@ constexpr int64_t kLeastGroupRows = 16'384;
 // Still better than taking every row to the disk and back.
 constexpr int64_t kLeastUnspilledRows = 4096;
 constexpr int64_t kLeastGroupBytes = int64_t{4} << 20;
+// A row group with both gains little by more, and each thread holds one in several forms.
+constexpr int64_t kAmpleGroupRows = 65'536;
+constexpr int64_t kAmpleGroupBytes = int64_t{5} << 20;
 // With values this long on average, a small row group compresses as well, and stays in the cache.
 constexpr int64_t kLongValueBytes = 256;
 // What it costs to remember one run of rows.
@@ -62,8 +65,9 @@ void PartitionBuffers::Add(const ScatteredRows& batch, std::deque<Job>& jobs) {
   rows_since_drain_ += std::ssize(batch.rows->positions);
   const int64_t row_bytes = std::max<int64_t>(1, batch.bytes / std::ssize(batch.rows->positions));
   const bool has_long_values = row_bytes >= kLongValueBytes * std::ssize(format_.leaves());
-  const int64_t group_bytes =
-      has_long_values ? std::min(group_bytes_, kLeastGroupBytes) : group_bytes_;
+  const int64_t group_bytes = std::min(
+      group_bytes_,
+      has_long_values ? kLeastGroupBytes : std::max(kAmpleGroupBytes, kAmpleGroupRows * row_bytes));
 
   for (size_t i = 0; i < batch.parts.size(); ++i) {
     Partition& partition = Find(batch, i);

@@ -114,3 +114,12 @@ def test_what_cannot_fit_ends_with_the_reason(tarn, db):
     tarn.run("view", "create", "v", "--materialized", "SELECT max(id) AS id FROM t")
     assert tarn.query("FROM v") == [(10,)]
     assert "at least --memory 256MB" in tarn.run("serve", "--memory", "200MB", code=2).err
+
+
+def test_a_duckdb_file_that_runs_out_of_memory_says_so(tarn, db):
+    fill_table(db, "t", 60, body="hex(randomblob(500000))")
+    tarn.sync(db)
+    refusal = tarn.run("load", "t", "--to", "t.duckdb", "--memory", "256MB", code=1).err
+    assert "out of memory: " in refusal
+    assert "hint: raise --memory" in refusal
+    assert not (tarn.folder / "t.duckdb").exists()

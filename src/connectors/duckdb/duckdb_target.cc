@@ -197,7 +197,7 @@ class DuckDbTarget : public LoadTarget {
     return all;
   }
 
-  LoadOutcome Load(const LoadPlan& plan, RowFeed& rows) override {
+  LoadOutcome Load(const LoadPlan& plan, RowFeed& rows) override try {
     const DraftFile draft(path_);
     SqlSession session(resources_);
     const std::optional<File> original =
@@ -214,6 +214,14 @@ class DuckDbTarget : public LoadTarget {
     ThrowIfInterrupted();
     original ? draft.Replace() : draft.Create();
     return outcome;
+  } catch (const Error& error) {
+    // A commit or a checkpoint that lacks memory fails under another name.
+    const std::string_view message = error.what();
+    const size_t end = message.find("iB used)");
+    if (error.kind() != ErrorKind::kQuery || end == std::string_view::npos) throw;
+    throw Error(ErrorKind::kSource,
+                fmt::format("out of memory: {}iB used)", message.substr(0, end)))
+        .WithHint("raise --memory");
   }
 
  private:

@@ -12,6 +12,7 @@
 #include "base/calendar.h"
 #include "base/utf8.h"
 #include "lake/arrow_types.h"
+#include "lake/buffers.h"
 
 namespace tarn {
 namespace {
@@ -42,7 +43,7 @@ int64_t SecondsOf(const Value& value) {
 
 // REQUIRES: each byte is 0 or 1, and they can be read up to a multiple of eight.
 std::shared_ptr<arrow::Buffer> PackBits(const void* bytes, size_t count) {
-  std::shared_ptr<arrow::Buffer> bits = Unwrap(arrow::AllocateBuffer((count + 7) / 8));
+  std::shared_ptr<arrow::Buffer> bits = NewBuffer((count + 7) / 8);
   uint8_t* const out = bits->mutable_data();
   for (size_t i = 0; i < count; i += 8) {
     uint64_t eight = 0;
@@ -57,7 +58,7 @@ std::shared_ptr<arrow::Buffer> PackBits(const void* bytes, size_t count) {
 
 char* GrowingBuffer::Grow(size_t size) {
   capacity_ = std::max({size + 1, 2 * capacity_, expected_});
-  if (!buffer_) buffer_ = Unwrap(arrow::AllocateResizableBuffer(0));
+  if (!buffer_) buffer_ = NewBuffer(0);
   Check(buffer_->Resize(capacity_ + kPadding));
   return data_ = buffer_->mutable_data_as<char>();
 }

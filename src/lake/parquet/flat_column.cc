@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "lake/arrow_types.h"
+#include "lake/buffers.h"
 #include "lake/dictionary.h"
 #include "lake/parquet/encodings.h"
 #include "lake/zstd_frame.h"
@@ -29,8 +30,7 @@ constexpr Compression kUncompressed = {.codec = arrow::Compression::UNCOMPRESSED
 
 // Arrow's codec would make a new context for each page.
 std::shared_ptr<arrow::Buffer> Zstd(const arrow::Buffer& bytes, const ZstdOptions& options) {
-  const std::shared_ptr<arrow::Buffer> frame =
-      Unwrap(arrow::AllocateBuffer(ZstdBound(bytes.size())));
+  const std::shared_ptr<arrow::Buffer> frame = NewBuffer(ZstdBound(bytes.size()));
   const size_t size =
       CompressZstd(std::string_view(bytes), frame->mutable_span_as<char>(), options);
   return arrow::SliceBuffer(frame, 0, static_cast<int64_t>(size));
@@ -66,7 +66,7 @@ class ChunkWriter {
   Chunk WriteData(Encoding::type encoding, size_t bound, Encode encode) {
     const auto rows = static_cast<size_t>(data_.length);
     std::shared_ptr<arrow::Buffer> bytes =
-        Unwrap(arrow::AllocateBuffer(static_cast<int64_t>(EncodedBound(rows, 0) + bound)));
+        NewBuffer(static_cast<int64_t>(EncodedBound(rows, 0) + bound));
     const uint8_t* validity = chunk_.nulls == 0 ? nullptr : data_.buffers[0]->data();
     const int64_t size =
         encode(EncodeLevels(validity, rows, bytes->mutable_data())) - bytes->data();
@@ -103,8 +103,7 @@ class ChunkWriter {
     if (compression_.codec == arrow::Compression::UNCOMPRESSED) return bytes;
     if (compression_.codec == arrow::Compression::ZSTD)
       return Zstd(*bytes, {.level = compression_.level, .short_values = short_values});
-    const std::shared_ptr<arrow::ResizableBuffer> compressed =
-        Unwrap(arrow::AllocateResizableBuffer(0));
+    const std::shared_ptr<arrow::ResizableBuffer> compressed = NewBuffer(0);
     Pages(compression_)->Compress(*bytes, compressed.get());
     return compressed;
   }

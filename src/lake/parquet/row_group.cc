@@ -7,6 +7,7 @@
 #include <parquet/statistics.h>
 
 #include "lake/arrow_types.h"
+#include "lake/buffers.h"
 #include "lake/gather.h"
 #include "lake/parquet/file_format.h"
 #include "lake/parquet/flat_column.h"
@@ -60,8 +61,8 @@ Chunk Chunk::FromMetadata(const parquet::ColumnChunkMetaData& metadata) {
 
 RowGroup EncodeRowGroup(const FileFormat& format, const RowRuns& rows) {
   RowGroup group{.rows = rows.size()};
-  const auto out = Unwrap(arrow::io::BufferOutputStream::Create(
-      std::min(rows.size() * std::ssize(format.leaves()) * 4, kRowGroupBytes)));
+  const auto out = std::make_shared<arrow::io::BufferOutputStream>(
+      NewBuffer(std::min(rows.size() * std::ssize(format.leaves()) * 4, kRowGroupBytes)));
   for (int column = 0; column < format.stored_schema()->num_fields(); ++column) {
     const std::shared_ptr<arrow::Array> values = rows.Column(column);
     if (auto chunk = EncodeFlatColumn(*values, format.compression(), out)) {
