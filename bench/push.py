@@ -68,6 +68,11 @@ def measure(setting: Setting, server: Server) -> None:
         say(f"rclone is fastest with {best}")
         return best
 
+    def contents(place: str) -> list[str]:
+        """Each file's hash and folder. A pushed one keeps the name of the one that it replaced."""
+        lines = run(server.command(rclone("md5sum", "--download", place))).output.splitlines()
+        return sorted(line.rpartition("/")[0] for line in lines)
+
     def change() -> None:
         source.update(source.any_row())
         lake.sync()
@@ -83,7 +88,8 @@ def measure(setting: Setting, server: Server) -> None:
         one.append((push("tarn0", 1), sync("rclone0", tuning)))
         none.append((push("tarn0", 0), sync("rclone0", tuning)))
     for place in (f"tarn0/{table.name}", "rclone0"):
-        run(server.command(rclone("check", "--download", folder, f"{server.remote}/{place}")))
+        if contents(f"{server.remote}/{place}") != contents(str(folder)):
+            raise BenchError(f"{place} differs from the lake")
 
     rows, leads = [], []
     for name, pairs in {"first": first, "one partition changed": one, "no change": none}.items():
