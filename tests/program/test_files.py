@@ -272,6 +272,12 @@ def test_nanoseconds_are_never_dropped(tarn, old_style):
         assert rows_of(tarn)[1] == ("1970-01-01 00:00:00.000001001",)
 
 
+@pytest.mark.parametrize("cells", [[b"a", b"\xff"], [b"\xc3", b"\xa9"]], ids=["wrong", "split"])
+def test_text_that_is_not_utf8_is_refused(tarn, cells):
+    write(tarn, "a.parquet", pa.table({"v": pa.array(cells).view(pa.string())}))
+    assert "UTF-8" in tarn.sync("t", code=1).err
+
+
 def test_durations_in_different_units_are_not_mixed(tarn):
     def seconds(count, unit):
         return pa.table({"d": pa.array([datetime.timedelta(seconds=count)], pa.duration(unit))})

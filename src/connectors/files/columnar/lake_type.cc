@@ -5,10 +5,13 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
+#include <algorithm>
+#include <span>
 #include <string>
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "base/utf8.h"
 #include "lake/arrow_types.h"
 
 namespace tarn::files {
@@ -40,10 +43,26 @@ void CheckTimes(const arrow::ArrayData& data) {
   }
 }
 
+// Arrow checks value by value, which takes several times as long as all their bytes at once.
+bool IsPlainlyText(const arrow::Array& values) {
+  if (values.type_id() != arrow::Type::STRING || values.length() == 0) return false;
+  if (!Unwrap(values.View(arrow::binary()))->ValidateFull().ok()) return false;
+  const auto& texts = static_cast<const arrow::StringArray&>(values);
+  const std::span offsets(texts.raw_value_offsets(), texts.length());
+  const int32_t end = texts.value_offset(texts.length());
+  const auto* const bytes = reinterpret_cast<const char*>(texts.raw_data());
+  const auto splits_character = [&](int32_t at) {
+    return at < end && IsContinuationByte(bytes[at]);
+  };
+  return IsUtf8({bytes + offsets[0], bytes + end}) &&
+         std::ranges::none_of(offsets, splits_character);
+}
+
 }  // namespace
 
 // PostgreSQL and DuckDB have the time 24:00, which Arrow's own check refuses.
 void CheckValues(const arrow::Array& values, const DataType& type) {
+  if (IsPlainlyText(values)) return;
   const DataType plain = WithTimesAsNumbers(type);
   if (plain == type) return Check(values.ValidateFull());
   Check(Unwrap(values.View(ArrowType(plain)))->ValidateFull());
