@@ -26,6 +26,8 @@ def write(tarn, name, rows):
     elif path.suffix == ".csv":
         lines = [rows[0].keys(), *(row.values() for row in rows)]
         path.write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+    elif path.suffix == ".arrow":
+        pa.feather.write_feather(pa.Table.from_pylist(rows), path)
     else:
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
@@ -337,3 +339,19 @@ def test_json_lines(tarn):
     assert rows_of(tarn, 'max(id), hour(max("at")), max(n), max(o.l), max(zip)') == [
         (9007199254740993, 10, 18446744073709551616, [1], "01234")
     ]
+
+
+@pytest.mark.parametrize("choice", ["--exclude=card", "--columns=id,n"])
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "arrow"])
+def test_the_rejects_hold_no_column_that_is_left_out(tarn, kind, choice):
+    rows = [{"id": 1, "card": "secret", "n": "5"}, {"id": 2, "card": "secret", "n": "many"}]
+    path = write(tarn, f"a.{kind}", rows)
+    broken = {"csv": "3,secret\n", "jsonl": '{"card":"secret\n'}.get(kind, "")
+    with path.open("a") as file:
+        file.write(broken)
+    tarn.sync(f"t/*.{kind}", "--as", "t", choice, "--type", "n=BIGINT", "--bad-rows", "keep")
+    assert rows_of(tarn) == [(1, 5)]
+    kept = [str(row) for row in tarn.query("FROM t_rejects ORDER BY row")]
+    assert len(kept) == 1 + bool(broken)
+    assert "many" in str(tarn.query("SELECT data FROM t_rejects"))
+    assert not any("secret" in row for row in kept)

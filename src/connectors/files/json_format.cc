@@ -10,6 +10,7 @@
 #include "connectors/files/format.h"
 #include "connectors/files/text/chunks.h"
 #include "connectors/json/json_decoder.h"
+#include "connectors/json/picked_fields.h"
 #include "connectors/values/batch_builder.h"
 #include "connectors/values/json.h"
 #include "lake/arrow_types.h"
@@ -76,8 +77,9 @@ class JsonScan final : public FileScan {
       SourceBatch batch;
       ForEachLine(chunk, [&](std::string_view line, int64_t number) {
         std::optional<JsonFault> fault = parser.Parse(line);
-        if (!fault && !decoder.Add(parser.object())) fault = FaultOf(decoder);
-        if (fault) batch.bad_rows.push_back(Reject(*fault, line, number));
+        const JsonValue* const object = fault ? nullptr : &parser.object();
+        if (!fault && !decoder.Add(*object)) fault = FaultOf(decoder);
+        if (fault) batch.bad_rows.push_back(Reject(*fault, line, object, number));
         if (decoder.bytes() > 2 * kPartBytes) sink(Finish(decoder, std::exchange(batch, {})));
       });
       sink(Finish(decoder, std::move(batch)));
@@ -93,12 +95,17 @@ class JsonScan final : public FileScan {
     return {.reason = "it does not fit the columns that the other rows need"};
   }
 
-  BadRow Reject(const JsonFault& fault, std::string_view line, int64_t number) const {
+  BadRow Reject(const JsonFault& fault, std::string_view line, const JsonValue* object,
+                int64_t number) const {
     BadRow bad = {
         .row = file_.Place("line", number), .column = fault.column, .reason = fault.reason};
     if (!request().keep_bad_rows) throw BadRowError(bad, "", fault.fix);
-    bad.data = FieldsAsJson(std::vector<std::string>{"line"},
-                            std::vector{Value::Bytes(Kind::kText, line)});
+    if (const std::optional<std::string> kept = PickedFields(line, object, table_.types.rules())) {
+      bad.data = FieldsAsJson(std::vector<std::string>{"line"},
+                              std::vector{Value::Bytes(Kind::kText, *kept)});
+    } else {
+      WithholdData(bad);
+    }
     return bad;
   }
 

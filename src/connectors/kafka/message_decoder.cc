@@ -11,6 +11,8 @@
 #include "base/error.h"
 #include "base/utf8.h"
 #include "connectors/column_choice.h"
+#include "connectors/json/picked_fields.h"
+#include "connectors/values/json.h"
 #include "connectors/values/value_text.h"
 #include "lake/arrow_types.h"
 
@@ -138,10 +140,16 @@ class Decoder {
                                 fault.fix.empty() ? "" : "take it with " + fault.fix + ", or "));
     }
     if (!fault.fix.empty()) bad.reason += fmt::format(" (try {})", fault.fix);
-    const std::string_view bytes = message.value.value_or("");
-    bad.data = IsUtf8(bytes) ? std::string(bytes) : fmt::format(R"({{"hex":"{}"}})", Hex(bytes));
+    if (message.value) Keep(*message.value, bad);
     bad_rows_.push_back(std::move(bad));
-    return bad_origins_.Add(message, KeyOf(message));
+    return bad_origins_.Add(message, columns_.Picks(kKey) ? KeyOf(message) : Value());
+  }
+
+  void Keep(std::string_view value, BadRow& bad) {
+    const JsonValue* const object = parser_.Parse(value) ? nullptr : &parser_.object();
+    const std::optional<std::string> kept = PickedFields(value, object, columns_.fields().rules());
+    if (!kept) return WithholdData(bad);
+    bad.data = IsUtf8(*kept) ? *kept : fmt::format(R"({{"hex":"{}"}})", Hex(*kept));
   }
 
   const MessageColumns& columns_;

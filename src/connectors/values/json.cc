@@ -46,4 +46,9 @@ std::string FieldsAsJson(std::span<const std::string> names, std::span<const Val
   return object.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+void WithholdData(BadRow& bad) {
+  bad.data = "{}";
+  bad.reason += "; its text is not kept, as it may hold a column that is left out";
+}
+
 }  // namespace tarn

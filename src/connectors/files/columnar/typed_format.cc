@@ -207,7 +207,11 @@ SourceBatch TypedFormat::Conform(const arrow::RecordBatch& batch, const InputFil
       .rows = {arrow::RecordBatch::Make(SchemaOf(columns_), batch.num_rows(), std::move(arrays))}};
   if (misfits.empty()) return result;
 
-  const Printed whole(*Unwrap(batch.ToStructArray()));
+  std::vector<int> picked;
+  for (int i = 0; i < batch.num_columns(); ++i) {
+    if (IsPicked(batch.column_name(i), request_)) picked.push_back(i);
+  }
+  const Printed whole(*Unwrap(Unwrap(batch.SelectColumns(picked))->ToStructArray()));
   for (const auto& [row, misfit] : misfits) {
     BadRow bad = {.row = file.Place("row", first_row + row + 1),
                   .column = columns_[misfit.column].name,

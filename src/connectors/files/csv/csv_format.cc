@@ -197,11 +197,26 @@ class PartReader {
               std::string_view fix) {
     BadRow bad = {.row = file_.Place("line", records.line()), .column = column, .reason = reason};
     if (!table_.request.keep_bad_rows) throw BadRowError(bad, "", fix);
-    const std::span<const Value> fields = records.fields();
-    std::vector<std::string> names = header_.names;
-    while (names.size() < fields.size()) names.push_back(fmt::format("column{}", names.size() + 1));
-    bad.data = FieldsAsJson(names, fields);
+    const auto is_picked = [&](const std::string& name) { return IsPicked(name, table_.request); };
+    // With a field too many or too few, any value may stand under another's name.
+    if (Fits(records) || std::ranges::all_of(header_.names, is_picked)) {
+      bad.data = PickedAsJson(records.fields());
+    } else {
+      WithholdData(bad);
+    }
     bad_rows_.push_back(std::move(bad));
+  }
+
+  std::string PickedAsJson(std::span<const Value> fields) const {
+    std::vector<std::string> names;
+    std::vector<Value> values;
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const bool is_named = i < header_.names.size();
+      if (is_named && !IsPicked(header_.names[i], table_.request)) continue;
+      names.push_back(is_named ? header_.names[i] : fmt::format("column{}", i + 1));
+      values.push_back(fields[i]);
+    }
+    return FieldsAsJson(names, values);
   }
 
   BatchBuilder MakeBuilder() const {
