@@ -314,7 +314,7 @@ class TestStepByStep:
                 relay.cut()
 
         relay.on_request = kill
-        for step in range(2, 9):
+        for step in range(2, 9):  # noqa: B007
             for site in "ab":
                 send(site, 0)
             host.push("t")
