@@ -99,6 +99,13 @@ def test_a_folder_that_is_gone_is_no_deletion(tarn, stand_in):
     assert tarn.query("FROM t UNION ALL FROM kept") == [("x",), ("x",)]
 
 
+def test_an_object_may_stand_for_the_folder(tarn, stand_in):
+    both = listing(ENTRY.replace("t/a.csv", "t/") + ENTRY)
+    stand_in.answer = lambda request: "list-type" in request.path and both
+    sync(tarn)
+    assert tarn.query("FROM t") == [("x",)]
+
+
 def test_a_page_may_be_empty(tarn, stand_in):
     more = "<IsTruncated>true</IsTruncated><NextContinuationToken>n</NextContinuationToken>"
     stand_in.answer = lambda request: (

@@ -34,6 +34,7 @@ bool Matches(Names pattern, Names path) {
 
 // Looks into the same folders as a pattern of local files does.
 void CheckFolders(const Pattern& pattern, Names path) {
+  if (path.empty()) return;  // The object that stands for the base itself.
   std::string folder = pattern.base;
   Names rest = pattern.rest;
   for (const std::string& name : path.first(path.size() - 1)) {
