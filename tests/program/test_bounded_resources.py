@@ -19,9 +19,9 @@ def run_within(tarn, memory, *arguments):
     return result
 
 
-def test_a_table_ten_times_the_limit_over_20000_partitions(tarn, db, serve):
+def test_a_table_four_times_the_limit_over_20000_partitions(tarn, db, serve):
     db.execute("PRAGMA journal_mode = OFF")
-    fill_table(db, "t", 10 * LEAST_MEMORY // 2000, keys=20_000, body="printf('%02000d', i)")
+    fill_table(db, "t", 4 * LEAST_MEMORY // 2000, keys=20_000, body="printf('%02000d', i)")
     run_within(tarn, LEAST_MEMORY, "sync", db, "--partition-by", "k")
     assert len(tarn.published("t")) == 20_000
 

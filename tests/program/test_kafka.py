@@ -340,6 +340,17 @@ def test_random_changes_by_key_end_as_a_model_does(tarn, seed):
     tarn.run("verify")
 
 
+def test_a_keyed_backlog_with_more_files_than_memory_can_describe(tarn):
+    topic = Topic()
+    wide = {"id": 0, "k": 0} | {f"c{n}": 0 for n in range(400)}
+    rows = ({"id": n % 700, "k": n % 30, "pad": "x" * 20_000} for n in range(1, 3000))
+    topic.send(*map(json.dumps, [wide, *rows]))
+    tarn.sync(topic.address, "--as", "t", "--key", "id", "--partition-by", "k", "--memory", "128MB")
+    last = [(n % 700, n % 30) for n in range(2300, 3000)]
+    assert tarn.query("SELECT id, k FROM t ORDER BY _offset") == last
+    assert len(tarn.published("t")) == 30
+
+
 def test_more_keys_than_memory_holds(tarn):
     topic = Topic()
     topic.send(*(f'{{"id":{number % 400_000}}}' for number in range(500_000)))

@@ -98,7 +98,8 @@ void RowMatcher::FindSuspects(const Stage& stage, const TableLayout& layout,
     } else {
       FindStaleRows(stage, rereading.stale, groups[i]);
     }
-    if (removes_ && (room -= std::ssize(groups[i].rows)) < 0) RemoveStaleRows(groups[i]);
+    const bool fits = (room -= std::ssize(groups[i].rows)) >= 0;
+    if (removes_ && !fits) RemoveStaleRows(groups[i]);
     HashStaleRows(stage, layout, groups[i]);
   });
 

@@ -7,12 +7,31 @@
 #include <mutex>
 #include <utility>
 
+#include "lake/file_limits.h"
+#include "lake/rewrite.h"
 #include "lake/table_writer.h"
 #include "sync/plan/shard_readers.h"
 #include "sync/rows/shaper.h"
 #include "sync/stream/stream_plan.h"
 
 namespace tarn {
+namespace {
+
+// Leaves the larger files alone, so that a row is not rewritten at each call.
+void MergeSmaller(Stage& stage, const FileFormat& format, std::vector<EditedFile>& files) {
+  std::vector<int64_t> sizes;
+  for (const EditedFile& file : files) sizes.push_back(file.file.bytes);
+  std::ranges::sort(sizes);
+  const auto smaller = std::ranges::stable_partition(
+      files, [&](const EditedFile& file) { return file.file.bytes > 2 * sizes[sizes.size() / 2]; });
+  std::vector<EditedFile> inputs;
+  std::ranges::move(smaller, std::back_inserter(inputs));
+  files.erase(smaller.begin(), smaller.end());
+  std::ranges::move(Unedited(RewriteFiles(stage, format, std::move(inputs), Merging::kAll)),
+                    std::back_inserter(files));
+}
+
+}  // namespace
 
 void StagedBatches::Add(StreamReader& reader, const StreamBatch& batch, const FileFormat& format,
                         PartitionFolders& folders, const std::function<void(StreamRows&)>& hear) {
@@ -32,8 +51,7 @@ void StagedBatches::Add(StreamReader& reader, const StreamBatch& batch, const Fi
       deletions.push_back(std::move(part.deletions));
     });
   };
-  Keep(format.layout(), WriteFiles(stage_, format, folders, shard_.Id(), batch.slices, read),
-       rows_);
+  Keep(format, WriteFiles(stage_, format, folders, shard_.Id(), batch.slices, read), rows_);
   if (!deletions.empty()) AddDeletions(std::move(deletions), format.layout());
 }
 
@@ -45,15 +63,22 @@ void StagedBatches::AddDeletions(std::vector<Rows> deletions, const TableLayout&
   const auto read = [&](size_t i, int, const RowSink& sink) {
     sink(shaper.Shape(std::move(deletions[i])));
   };
-  Keep(format.layout(), WriteFiles(stage_, format, folders, shard_.Id(), deletions.size(), read),
+  Keep(format, WriteFiles(stage_, format, folders, shard_.Id(), deletions.size(), read),
        deletions_);
 }
 
-void StagedBatches::Keep(const TableLayout& layout, std::vector<DataFile> files,
+void StagedBatches::Keep(const FileFormat& format, std::vector<DataFile> files,
                          std::deque<FileSet>& sets) {
+  const TableLayout& layout = format.layout();
   if (sets.empty() || sets.back().layout != layout)
     sets.push_back({.stage = &stage_, .layout = layout});
-  std::ranges::move(Unedited(std::move(files)), std::back_inserter(sets.back().files));
+  std::vector<EditedFile>& all = sets.back().files;
+  std::ranges::move(Unedited(std::move(files)), std::back_inserter(all));
+  // Each batch has a file for each partition, and under a key no commit ends a long backlog.
+  const int64_t room = RoomForFiles(stage_.resources, std::ssize(format.leaves())) / 8;
+  if (std::ssize(all) <= room || all.size() <= 2 * files_after_merging_) return;
+  MergeSmaller(stage_, format, all);
+  files_after_merging_ = all.size();
 }
 
 int64_t StagedBatches::KeepLast(const TableLayout& layout,

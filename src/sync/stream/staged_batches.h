@@ -37,13 +37,14 @@ class StagedBatches {
  private:
   static std::vector<FileSet*> Pointers(std::deque<FileSet>& sets);
   void AddDeletions(std::vector<Rows> deletions, const TableLayout& layout);
-  void Keep(const TableLayout& layout, std::vector<DataFile> files, std::deque<FileSet>& sets);
+  void Keep(const FileFormat& format, std::vector<DataFile> files, std::deque<FileSet>& sets);
 
   Stage& stage_;
   const TableOptions& options_;
   const Shard& shard_;
   std::deque<FileSet> rows_;
   std::deque<FileSet> deletions_;  // No commit lists them.
+  size_t files_after_merging_ = 0;
 };
 
 }  // namespace tarn
