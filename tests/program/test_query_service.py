@@ -146,7 +146,7 @@ def test_a_query_that_gets_no_turn_is_refused(tarn):
 
 
 def test_an_error_that_quotes_a_long_value_is_cut_short(tarn, events):
-    sql = "SELECT repeat('é', 20_000_000)::INT"
+    sql = "SELECT repeat('é', 6_000_000)::INT"
     served = Served(tarn)
     with connect(served) as connection:
         messages = [refusal(connection, sql)[1], tarn.run("query", sql, code=1).err]
