@@ -66,6 +66,7 @@ DataFileReader::DataFileReader(std::string path, const TableLayout& layout,
     properties.set_arrow_extensions_enabled(false);
     reader_ = Unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
                                                       OpenParquet(path_, file_), properties));
+    footer_ = reader_->parquet_reader()->metadata();
   });
 }
 

@@ -54,6 +54,8 @@ class DataFileReader {
   const TableLayout& layout_;
   PartitionValues partition_;
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  // Threads share it. ThreadSanitizer sees that only if tarn, not libparquet, lets go of it last.
+  std::shared_ptr<const void> footer_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
 };
 
