@@ -87,14 +87,15 @@ void RefuseLikelyMistakes(const Invocation& invocation) {
                           !invocation.config.options.Has("lake") &&
                           invocation.lake.root() == AbsolutePath("lake");
   if (!is_default || PathExists(invocation.lake.Catalog())) return;
-  if (const auto outer = EnclosingLake(invocation.lake.root())) {
+  if (const auto outer = EnclosingLake(ParentPath(invocation.lake.root()))) {
     throw Error(ErrorKind::kUsage, fmt::format("'{}' would be a new lake inside the lake '{}'",
                                                invocation.lake.root(), *outer))
         .WithHint("leave that folder first, or name the lake with --lake");
   }
   // Cron starts in the home folder, and the default lake is the working folder's.
   const LakePaths beside(JoinPath(invocation.config.folder, "lake"));
-  if (invocation.options.Has("config") && PathExists(beside.Catalog())) {
+  if (invocation.options.Has("config") && beside.root() != invocation.lake.root() &&
+      PathExists(beside.Catalog())) {
     throw Error(ErrorKind::kUsage, fmt::format("'{}' would be a new lake, but there is one at '{}'",
                                                invocation.lake.root(), beside.root()))
         .WithHint("put lake = \"lake\" at the top of that tarn.toml, or name the lake with --lake");
