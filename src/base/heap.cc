@@ -29,6 +29,15 @@ void PrepareHeapForChurn() {
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
+void MakeHeapThrifty() {
+  constexpr int kLargeBytes = 128 << 10;
+  // NOLINTBEGIN(concurrency-mt-unsafe): it takes malloc's lock.
+  mallopt(M_MMAP_THRESHOLD, kLargeBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kLargeBytes);
+  mallopt(M_TOP_PAD, kLargeBytes);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 void ReleaseFreedMemory() { malloc_trim(0); }
 
 }  // namespace tarn

@@ -10,6 +10,10 @@ void PrepareHeapForBurst();
 // buffers all the time. Like the above, it must be called before there are threads.
 void PrepareHeapForChurn();
 
+// Has malloc give large buffers back as they are freed, which is slower. Otherwise each thread
+// keeps as much as it has ever had, in pieces that suit no other work.
+void MakeHeapThrifty();
+
 // Gives freed memory back to the system. malloc would keep it for the thread that took it.
 void ReleaseFreedMemory();
 

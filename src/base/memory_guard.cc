@@ -1,6 +1,5 @@
 #include "base/memory_guard.h"
 
-#include <malloc.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/heap.h"
 #include "base/memory_budget.h"
 #include "base/memory_use.h"
 
@@ -18,16 +18,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
-
-// Otherwise each thread keeps as much as it has ever had, in pieces that suit no other work.
-void MakeHeapThrifty() {
-  constexpr int kLargeBytes = 128 << 10;
-  // NOLINTBEGIN(concurrency-mt-unsafe): it takes malloc's lock.
-  mallopt(M_MMAP_THRESHOLD, kLargeBytes);
-  mallopt(M_TRIM_THRESHOLD, 2 * kLargeBytes);
-  mallopt(M_TOP_PAD, kLargeBytes);
-  // NOLINTEND(concurrency-mt-unsafe)
-}
 
 void Watch(int64_t most, const std::function<void()>& on_overrun) {
   constexpr int64_t kFastestBytesPerMillisecond = 8'000'000;
@@ -42,7 +32,7 @@ void Watch(int64_t most, const std::function<void()>& on_overrun) {
     const bool is_due = own > std::max(most / 2, least + (most / 32)) && start >= next_trim;
     if (!is_due && (own <= most || !on_overrun)) continue;
     MakeHeapThrifty();
-    malloc_trim(0);
+    ReleaseFreedMemory();
     next_trim = start + ((Clock::now() - start) * kRestPerTrim);
     least = own = MemoryUse::Now().own;
     if (own > most && on_overrun) return on_overrun();

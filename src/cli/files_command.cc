@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "catalog/catalog.h"
+#include "catalog/partition_keys.h"
 #include "cli/commands.h"
 #include "cli/input_lines.h"
 #include "cli/json.h"
 #include "cli/output.h"
-#include "cli/partition_keys.h"
 #include "cli/snapshot_argument.h"
 
 namespace tarn {

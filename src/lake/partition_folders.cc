@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "catalog/lake_paths.h"
+#include "catalog/partition_keys.h"
 #include "lake/tree_check.h"
 #include "lake/value_text.h"
 
@@ -59,8 +60,8 @@ bool CanPartitionBy(const DataType& type) {
          type.id == TypeId::kBoolean;
 }
 
-PartitionFolders::PartitionFolders(const TableLayout& layout, std::span<const DataFile> existing) {
-  for (const size_t key : layout.partition_keys) key_names_.push_back(layout.columns[key].name);
+PartitionFolders::PartitionFolders(const TableLayout& layout, std::span<const DataFile> existing)
+    : key_names_(PartitionKeyNames(layout)) {
   Adopt(existing);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "catalog/partition_keys.h"
 #include "push/signs.h"
 
 namespace tarn {
@@ -39,9 +40,10 @@ std::string Difference(const TableLayout& here, const TableLayout& there) {
   for (const Column& column : there.columns) {
     if (!here.Find(column.name)) return fmt::format("column '{}' is only there", column.name);
   }
-  if (KeyNames(here) == KeyNames(there)) return "the columns are in another order";
-  return fmt::format("it is partitioned by ({}) here and by ({}) there", Join(KeyNames(here), ", "),
-                     Join(KeyNames(there), ", "));
+  if (PartitionKeyNames(here) == PartitionKeyNames(there))
+    return "the columns are in another order";
+  return fmt::format("it is partitioned by ({}) here and by ({}) there",
+                     Join(PartitionKeyNames(here), ", "), Join(PartitionKeyNames(there), ", "));
 }
 
 std::string TakeOverHint(const std::string& host) {
@@ -78,12 +80,6 @@ Clash PartitionClash(const PushedFile& file, const std::string& host) {
 }
 
 }  // namespace
-
-std::vector<std::string> KeyNames(const TableLayout& layout) {
-  std::vector<std::string> names;
-  for (const size_t key : layout.partition_keys) names.push_back(layout.columns[key].name);
-  return names;
-}
 
 std::vector<const PushedFile*> FilesOf(const HostState& host) {
   std::vector<const PushedFile*> files;
@@ -144,7 +140,7 @@ std::optional<Clash> FindClash(const Manifest& wanted, const HostStates& hosts,
     if (layout != wanted.layout && !(host.claim && host.claim->next_layout == wanted.layout))
       return SchemaClash(wanted.layout, layout, name);
     // A host with other keys looks for a clash when it takes up these.
-    if (KeyNames(layout) != KeyNames(wanted.layout)) continue;
+    if (PartitionKeyNames(layout) != PartitionKeyNames(wanted.layout)) continue;
     for (const PushedFile* file : files) {
       if (partitions.contains(file->partition) || wanted.files[0].is_placeholder())
         return PartitionClash(*file, name);

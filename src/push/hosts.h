@@ -12,8 +12,6 @@
 // Who owns what in a pushed table.
 namespace tarn {
 
-std::vector<std::string> KeyNames(const TableLayout& layout);
-
 // The files of a host's manifest, and those that it is adding.
 std::vector<const PushedFile*> FilesOf(const HostState& host);
 

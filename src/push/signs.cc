@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/file.h"
+#include "catalog/partition_keys.h"
 #include "push/hosts.h"
 
 namespace tarn {
@@ -17,7 +18,7 @@ constexpr std::string_view kWords =
 // A glob takes the first file's types, and casts the rest. A column that some files lack is an
 // error to it, or NULL.
 bool Conflict(const TableLayout& one, const TableLayout& other) {
-  return KeyNames(one) != KeyNames(other) ||
+  return PartitionKeyNames(one) != PartitionKeyNames(other) ||
          std::ranges::any_of(one.columns, [&](const Column& column) {
            const std::optional<size_t> same = other.Find(column.name);
            return same && other.columns[*same].type != column.type;

@@ -294,14 +294,18 @@ std::optional<QueryShape> ReadQueryShape(SqlSession& session, const std::string&
   return ShapeReader().Read(statements[0]);
 }
 
+std::string SqlOfNode(SqlSession& session, const std::string& node) {
+  const std::string tree = R"({"error":false,"statements":[{"node":)" + node + "}]}";
+  return session.QueryText("SELECT json_deserialize_sql(" + QuoteText(tree) + ")")[0][0].value();
+}
+
 std::optional<Literal> EvaluateFormula(SqlSession& session, const Literal& formula) {
-  const std::string tree =
-      R"({"error":false,"statements":[{"node":{"type":"SELECT_NODE","cte_map":{},)"
+  const std::string node =
+      R"({"type":"SELECT_NODE","cte_map":{},)"
       R"("from_table":{"type":"EMPTY"},"aggregate_handling":"STANDARD_HANDLING","select_list":[)" +
-      formula.text + "]}}]}";
+      formula.text + "]}";
   try {
-    const std::string select =
-        session.QueryText("SELECT json_deserialize_sql(" + QuoteText(tree) + ")")[0][0].value();
+    const std::string select = SqlOfNode(session, node);
     // Without TRY, an impossible cast would end the transaction.
     const TextRows rows = session.QueryText(fmt::format(
         "SELECT typeof(TRY({0})), TRY({0})::VARCHAR", select.substr(select.find(' ') + 1)));

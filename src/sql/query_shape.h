@@ -54,6 +54,9 @@ struct QueryShape {
 // Nullopt unless `sql` is one query. It runs nothing.
 std::optional<QueryShape> ReadQueryShape(SqlSession& session, const std::string& sql);
 
+// The SQL of a query's node, given as the JSON that json_serialize_sql writes for one.
+std::string SqlOfNode(SqlSession& session, const std::string& node);
+
 // Whether it has a PIVOT that takes its columns from the data.
 bool HasOpenPivot(const std::string& sql);
 

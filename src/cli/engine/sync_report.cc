@@ -8,9 +8,9 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "catalog/partition_keys.h"
 #include "cli/engine/job.h"
 #include "cli/output.h"
-#include "cli/partition_keys.h"
 #include "cli/text_table.h"
 
 namespace tarn {

@@ -21,10 +21,6 @@ namespace {
 
 constexpr size_t kBatchBytes = size_t{4} << 20;
 
-Value KeyOf(const Message& message) {
-  return message.key ? Value::Bytes(Kind::kText, *message.key) : Value();
-}
-
 // Gathers the envelopes of some messages.
 class Envelopes {
  public:
@@ -86,7 +82,7 @@ class Decoder {
     }
     if ((deletes || needs_key_) && !message.key)
       return Reject(message, {.column = "_key", .reason = "it has no key"});
-    const Value key = columns_.Picks(kKey) ? KeyOf(message) : Value();
+    const Value key = KeyOf(message);
     if (!(deletes ? deletions_ : rows_).Add(message, key)) {
       if (columns_.key_may_widen()) return false;
       const Refusal refusal = Refusal::Of(key, "_key", columns_.key_target().type);
@@ -128,6 +124,11 @@ class Decoder {
   }
 
  private:
+  // NULL also if the table leaves the key out.
+  Value KeyOf(const Message& message) const {
+    return message.key && columns_.Picks(kKey) ? Value::Bytes(Kind::kText, *message.key) : Value();
+  }
+
   bool Reject(const Message& message, const JsonFault& fault) {
     BadRow bad = {.row = fmt::format("topic '{}', partition {}, offset {}", topic_,
                                      message.partition, message.offset),
@@ -142,7 +143,7 @@ class Decoder {
     if (!fault.fix.empty()) bad.reason += fmt::format(" (try {})", fault.fix);
     if (message.value) Keep(*message.value, bad);
     bad_rows_.push_back(std::move(bad));
-    return bad_origins_.Add(message, columns_.Picks(kKey) ? KeyOf(message) : Value());
+    return bad_origins_.Add(message, KeyOf(message));
   }
 
   void Keep(std::string_view value, BadRow& bad) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "sql/known_functions.h"
+#include "sql/query_shape.h"
 #include "sql/tokens.h"
 
 namespace tarn::planner {
@@ -37,9 +38,7 @@ Node ParseQuery(SqlSession& session, const std::string& sql) {
 }
 
 std::string PrintQuery(SqlSession& session, const Node& query) {
-  const std::string tree = R"({"error":false,"statements":[{"node":)" + query.dump() + "}]}";
-  const std::string printed =
-      session.QueryText("SELECT json_deserialize_sql(" + QuoteText(tree) + ")")[0][0].value();
+  const std::string printed = SqlOfNode(session, query.dump());
   std::string sql = printed;
   const std::vector<Token> tokens = Tokenize(printed);
   for (const Token& token : std::views::reverse(tokens)) {

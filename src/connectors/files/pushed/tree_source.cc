@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "catalog/lake_paths.h"
+#include "catalog/partition_keys.h"
 #include "connectors/files/listing_reader.h"
 #include "connectors/files/pushed/pushed_format.h"
 #include "connectors/partitioned_source.h"
@@ -99,11 +100,9 @@ class Tree final : public PartitionedSource {
   }
 
   std::vector<std::string> PartitionKeys(const std::string& table) override {
-    std::vector<std::string> keys;
     const std::shared_ptr<const HostStates> hosts = PushedHosts(table);
     const TableLayout& layout = std::ranges::find_if(*hosts, HasPushed)->second.manifest->layout;
-    for (const size_t key : layout.partition_keys) keys.push_back(layout.columns[key].name);
-    return keys;
+    return PartitionKeyNames(layout);
   }
 
   std::unique_ptr<TableReader> OpenTable(const ReadRequest& request) override {
