@@ -92,8 +92,23 @@ struct Database {
 
 }  // namespace
 
-// Members are released last to first: the watchdog stops before the connection closes.
 struct SqlSession::Engine {
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() { StopWork(); }
+
+  // DuckDB's threads go on with a query whose rows were dropped. A connection that closes while an
+  // exception unwinds does not wait for them, and frees what they use. Preparing a statement does.
+  void StopWork() {
+    if (!watchdog) return;
+    watchdog.reset();
+    Statement statement;
+    Driver().ConnectionCancel(&connection, Status().get());
+    Driver().StatementNew(&connection, &statement, Status().get());
+    Driver().StatementSetSqlQuery(&statement, "SELECT 1", Status().get());
+  }
+
   template <typename Function, typename... Arguments>
   void Call(Function function, Arguments... arguments) const {
     Status status;
@@ -200,7 +215,7 @@ SqlSession::~SqlSession() {
   if (!engine_->is_guest) return;
   try {
     // A fresh connection is neither cancelled nor in a transaction that failed.
-    engine_->watchdog.reset();
+    engine_->StopWork();
     engine_->Call(&AdbcDriver::ConnectionRelease, &engine_->connection);
     engine_->Connect();
     Execute("DETACH " + engine_->catalog);
@@ -213,7 +228,7 @@ SqlSession::~SqlSession() {
 const std::string& SqlSession::catalog() const { return engine_->catalog; }
 
 void SqlSession::SkipClosing() {
-  engine_->watchdog.reset();
+  engine_->StopWork();
   engine_->connection.private_data = nullptr;
   engine_->database->handle.private_data = nullptr;
 }
