@@ -298,8 +298,18 @@ def test_durations_in_different_units_are_not_mixed(tarn):
 def test_a_table_whose_log_picks_its_files_is_refused(tarn, log):
     for name in ("k=1/deleted.parquet", "k=1/live.parquet", f"{log}/0.json"):
         write(tarn, name, [{"id": 1}])
-    for pattern in ("t", "t/*/*.parquet"):
+    for pattern in ("t", "t/*/*.parquet", "t/k=1/*.parquet"):
         assert "rows that it has deleted" in tarn.sync(pattern, code=1).err
+
+
+def test_the_data_of_an_iceberg_table_is_refused(tarn):
+    for name in ("data/k=1/deleted.parquet", "data/k=1/live.parquet", "metadata/about.json"):
+        write(tarn, name, [{"id": 1}])
+    tarn.sync("t/data", "--as", "plain")
+    write(tarn, "metadata/00001-a.metadata.json", [{"id": 1}])
+    for pattern in ("t", "t/data", "t/data/k=1/*.parquet", "t/**/*.parquet"):
+        assert "Iceberg table" in tarn.sync(pattern, "--as", "t", code=1).err
+    tarn.sync("t/data/k=1/live.parquet")
 
 
 def test_the_day_ends_at_24_00(tarn):

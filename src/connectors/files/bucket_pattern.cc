@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "connectors/files/bucket_object.h"
+#include "connectors/files/table_logs.h"
 #include "connectors/s3/address.h"
 #include "connectors/s3/bucket.h"
 

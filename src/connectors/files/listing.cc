@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "connectors/files/pattern.h"
+#include "connectors/files/table_logs.h"
 #include "connectors/s3/address.h"
 
 namespace tarn::files {
@@ -83,6 +84,7 @@ Listing ListFiles(const std::string& pattern, const std::string& format,
   Listing listing;
   std::vector<InputFile>& files = listing.files;
   const int64_t most = std::min(resources.memory_bytes / kBytesPerFile, kMostFiles);
+  TablesAround tables(split.base);
   const int64_t unsettled = split.ForEachFile([&](InputFile file) {
     if (std::ssize(files) == most) {
       throw Error(ErrorKind::kSource,
@@ -93,9 +95,11 @@ Listing ListFiles(const std::string& pattern, const std::string& format,
     file.name = file.path.substr(JoinPath(root, "x").size() - 1);
     file.folders = FolderValues(file.path, root);
     file.compressed = Ending::Of(file.path).compressed;
+    tables.AddFile(file.path);
     files.push_back(std::move(file));
     return true;
   });
+  if (!split.rest.empty()) tables.Refuse();
   if (files.empty()) CheckBase(pattern);
   // A pattern with two `**` can reach a file in several ways.
   std::ranges::sort(files, {}, &InputFile::path);

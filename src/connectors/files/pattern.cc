@@ -1,6 +1,5 @@
 #include "connectors/files/pattern.h"
 
-#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -8,11 +7,11 @@
 #include <span>
 #include <utility>
 
-#include "base/error.h"
 #include "base/file.h"
 #include "base/file_system.h"
 #include "base/interrupt.h"
 #include "connectors/files/bucket_pattern.h"
+#include "connectors/files/table_logs.h"
 #include "connectors/s3/address.h"
 
 namespace tarn::files {
@@ -111,14 +110,6 @@ bool IsHiveFolder(std::string_view name) {
 bool IsHidden(std::string_view name, bool is_folder) {
   if (!name.starts_with('_')) return name.starts_with('.');
   return is_folder ? !IsHiveFolder(name) : Ending::Of(name).format.empty();
-}
-
-void RefuseTableLog(const std::string& parent, std::string_view name) {
-  if (name != "_delta_log" && name != ".hoodie") return;
-  throw Error(ErrorKind::kSource,
-              fmt::format("'{}' is a {} table, whose files also hold rows that it has deleted",
-                          parent, name == ".hoodie" ? "Hudi" : "Delta Lake"))
-      .WithHint("export it as plain Parquet files, and sync those");
 }
 
 }  // namespace tarn::files

@@ -33,8 +33,5 @@ struct Pattern {
 bool IsHiveFolder(std::string_view name);
 // Writers keep their logs and unfinished files under such names, which no wildcard matches.
 bool IsHidden(std::string_view name, bool is_folder);
-// Throws kSource if a folder of that name shows that only a log tells which files of `parent`
-// count.
-void RefuseTableLog(const std::string& parent, std::string_view name);
 
 }  // namespace tarn::files
