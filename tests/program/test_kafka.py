@@ -105,9 +105,12 @@ def test_a_log_that_was_cut_back_and_written_again(tarn, end):
     assert column(tarn, "id", "gap") == [*range(5), *range(103, end), 200]
 
 
-def test_a_marker_in_place_of_the_last_message_hides_no_cut(tarn):
+@pytest.mark.parametrize("aborted", [0, 400])
+@pytest.mark.parametrize("later", [0, 3])
+def test_offsets_without_a_committed_message_hide_no_cut(tarn, aborted, later):
     topic = Topic()
-    topic.send(*numbered(0, 2), timestamp=1000)
+    end = 3 + aborted if aborted else 2
+    topic.send(*numbered(0, end), timestamp=1000)
     tarn.sync(topic.address, "--as", "t")
     cut_back(tarn, topic)
     producer = topic.broker.producer(**{"transactional.id": topic.name})
@@ -115,7 +118,14 @@ def test_a_marker_in_place_of_the_last_message_hides_no_cut(tarn):
     producer.begin_transaction()
     topic.put({"id": 100}, producer=producer)
     producer.commit_transaction()
-    wait_until(lambda: topic.offsets() == [2], "the marker is written")
+    if aborted:
+        producer.begin_transaction()
+        for value in numbered(0, aborted):
+            topic.put(value, producer=producer)
+        producer.flush()
+        producer.abort_transaction()
+    wait_until(lambda: topic.offsets() == [end], "the markers are written")
+    topic.send(*numbered(0, later))
     assert "was cut back" in tarn.sync(code=1).err
 
 

@@ -47,6 +47,7 @@ Consumer::Consumer(Client& client, Offsets start, std::vector<Landmark> landmark
       topic_(rd_kafka_topic_new(client.handle(), client.topic().c_str(), nullptr)),
       next_(std::move(start)),
       landmarks_(std::move(landmarks)),
+      looks_(next_.size(), Look::kOpen),
       last_order_(next_.size()) {
   if (!topic_) throw client.Failure(rd_kafka_last_error(), nullptr);
   for (size_t partition = 0; partition < next_.size(); ++partition) {
@@ -78,6 +79,7 @@ void Consumer::Fill(MessageBlock& block, bool accepts_gap) {
     const Fetched fetched(queue_.get());
     const size_t before = block.messages.size();
     for (const rd_kafka_message_t* message : fetched.messages()) Take(*message, block, accepts_gap);
+    LookFurtherBack();
     if (block.messages.size() > before) {
       last_heard = Client::Clock::now();
     } else if (!AtEnd()) {
@@ -99,18 +101,41 @@ void Consumer::Advance(size_t partition, int64_t offset) {
   next_[partition] = std::max(next_[partition], offset);
 }
 
+// False from when a look ends without a message until the partition is fetched from further back.
+bool Consumer::MayPass(size_t partition, int64_t offset) {
+  Look& look = looks_.at(partition);
+  if (look == Look::kOpen)
+    look =
+        offset >= next_[partition] && landmarks_[partition].Widen() ? Look::kWidened : Look::kDone;
+  return look == Look::kDone;
+}
+
+void Consumer::LookFurtherBack() {
+  constexpr int kPatienceMillis = 30'000;
+  for (size_t partition = 0; partition < looks_.size(); ++partition) {
+    if (looks_[partition] != Look::kWidened) continue;
+    looks_[partition] = Look::kOpen;
+    reached_[partition] = landmarks_[partition].since;
+    // It drops what was fetched from the old place.
+    const auto code = rd_kafka_seek(topic_.get(), partition, reached_[partition], kPatienceMillis);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) throw client_.Failure(code, nullptr);
+  }
+}
+
 void Consumer::Take(const rd_kafka_message_t& fetched, MessageBlock& block, bool accepts_gap) {
+  const bool is_end = fetched.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+  if (!is_end && fetched.err != RD_KAFKA_RESP_ERR_NO_ERROR) Fail(fetched);
+  if (fetched.offset < reached_.at(fetched.partition) ||
+      !MayPass(fetched.partition, fetched.offset))
+    return;
   // Markers of transactions, and aborted or compacted messages, take offsets too.
-  if (fetched.err == RD_KAFKA_RESP_ERR__PARTITION_EOF)
-    return Advance(fetched.partition, fetched.offset);
-  if (fetched.err != RD_KAFKA_RESP_ERR_NO_ERROR) Fail(fetched);
+  if (is_end) return Advance(fetched.partition, fetched.offset);
   Message message = {.partition = fetched.partition,
                      .epoch = rd_kafka_message_leader_epoch(&fetched),
                      .offset = fetched.offset,
                      .millis = rd_kafka_message_timestamp(&fetched, nullptr),
                      .key = Bytes(fetched.key, fetched.key_len),
                      .value = Bytes(fetched.payload, fetched.len)};
-  if (message.offset < reached_.at(message.partition)) return;
   const bool was_read = message.offset < next_[message.partition];
   Advance(message.partition, message.offset + 1);
   if (was_read) return Recognize(message, accepts_gap);

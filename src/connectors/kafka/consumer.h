@@ -35,6 +35,11 @@ class Consumer {
   bool CanGoOnFrom(const Offsets& offsets) const { return !has_dropped_ && offsets == next_; }
 
  private:
+  // Of a partition's landmark.
+  enum class Look : uint8_t { kOpen, kWidened, kDone };
+
+  bool MayPass(size_t partition, int64_t offset);
+  void LookFurtherBack();
   void Take(const rd_kafka_message_t& fetched, MessageBlock& block, bool accepts_gap);
   void Recognize(const Message& message, bool accepts_gap);
   void Advance(size_t partition, int64_t offset);
@@ -47,6 +52,7 @@ class Consumer {
   Offsets reached_;  // Before `next_` while it looks at a landmark.
   Offsets end_;
   std::vector<Landmark> landmarks_;
+  std::vector<Look> looks_;
   std::vector<std::string> notes_;
   std::vector<Position> last_order_;
   int64_t now_millis_ = 0;

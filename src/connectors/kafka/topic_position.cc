@@ -55,6 +55,7 @@ void CloseGaps(const std::string& topic, const Offsets& first, bool accepted, St
   std::vector<std::string> lost;
   for (size_t i = 0; i < first.size(); ++i) {
     Landmark& landmark = stretch.start.landmarks[i];
+    landmark.floor = std::max(stretch.start.first[i], first[i]);
     landmark.since = std::max(landmark.since, first[i]);
     if (landmark.since > landmark.last) landmark = {};
     int64_t& next = stretch.start.next[i];
