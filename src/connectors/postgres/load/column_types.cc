@@ -12,6 +12,9 @@ namespace {
 
 constexpr int kHeaderBytes = 4;  // What a modifier counts besides a length.
 
+constexpr auto kTypesWithTimes = std::to_array<std::string_view>(
+    {"timetz", "tsrange", "tstzrange", "tsmultirange", "tstzmultirange"});
+
 constexpr std::string_view kBaseTypeSql = R"(
 WITH RECURSIVE walk(oid, modifier, element, depth) AS (
   SELECT {}::oid, {}, 0::oid, 0
@@ -182,6 +185,7 @@ Carriage ColumnTypes::CarriageFor(Transaction& transaction, const TargetColumn& 
           (IsLakeInterval(*leaf) || source.sql_type == (is_array ? "INTERVAL[]" : "INTERVAL")) &&
           (!is_array || (depth == 1 && source.sql_type.ends_with("[]")));
       if (!form.as_is && base.modifier >= 0) throw MayBeRounded(target, source);
+      carriage.spells_times = !form.as_is;
       break;
     case Wire::kMoney: {
       const Result money =
@@ -196,6 +200,7 @@ Carriage ColumnTypes::CarriageFor(Transaction& transaction, const TargetColumn& 
           (StepOfPrecision(base.modifier) > 1 || leaf->id == TypeId::kTime)) {
         throw MayBeRounded(target, source);
       }
+      carriage.spells_times = std::ranges::count(kTypesWithTimes, base.name) > 0;
       if (base.name == "name" || base.name == "char") {
         form.max_length = base.name == "name" ? 63 : 1;
         form.length_unit = LengthUnit::kBytes;

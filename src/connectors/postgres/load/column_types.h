@@ -19,6 +19,7 @@ struct Carriage {
   bool binary = true;  // Else the server parses text, and so it must for the whole COPY.
   // For a number that goes as text: the digits after the point that the column keeps.
   std::optional<int> scale;
+  bool spells_times = false;  // As text, which the server rounds to the microsecond.
   // For an interval: the months, days and microseconds that it keeps are multiples of these, where
   // 0 keeps none.
   int64_t month_step = 1;

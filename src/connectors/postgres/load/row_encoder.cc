@@ -30,6 +30,15 @@ bool FitsScale(std::string_view number, int scale) {
   return exponent >= places - scale;
 }
 
+bool HasOnlyMicroseconds(std::string_view text) {
+  constexpr int kDigits = 6;
+  for (size_t point = 0; (point = text.find('.', point)) != std::string_view::npos; ++point) {
+    const size_t end = text.find_first_not_of("0123456789", point + 1);
+    if (!FitsScale(text.substr(point, end - point), kDigits)) return false;
+  }
+  return true;
+}
+
 // The text of a value that the server would round, if this one or an element of it is such.
 std::optional<std::string> RoundedValue(const arrow::ArrayData& values, int64_t index,
                                         const Carriage& carriage) {
@@ -42,9 +51,10 @@ std::optional<std::string> RoundedValue(const arrow::ArrayData& values, int64_t 
     return std::nullopt;
   }
   std::string text;
-  if (carriage.scale) {
+  if (carriage.scale || carriage.spells_times) {
     text = BytesAt(values, index);
-    return FitsScale(text, *carriage.scale) ? std::nullopt : std::optional(text);
+    const bool fits = carriage.scale ? FitsScale(text, *carriage.scale) : HasOnlyMicroseconds(text);
+    return fits ? std::nullopt : std::optional(text);
   }
   const Duration length = IntervalAt(values, index);
   const auto kept = [](int64_t part, int64_t step) {
@@ -70,7 +80,7 @@ RowEncoder::RowEncoder(const LoadPlan& plan, std::vector<Carriage> carriages)
 std::string_view RowEncoder::Encode(const LoadBatch& batch, std::string& buffer) const {
   for (int column = 0; column < std::ssize(carriages_); ++column) {
     const Carriage& carriage = carriages_[column];
-    if (!carriage.scale && !carriage.form.as_is) continue;
+    if (!carriage.scale && !carriage.spells_times && !carriage.form.as_is) continue;
     const arrow::ArrayData& values = *batch.rows->column_data(column);
     for (int64_t row = 0; row < values.length; ++row) {
       if (const std::optional<std::string> value = RoundedValue(values, row, carriage)) {
