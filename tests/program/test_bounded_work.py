@@ -176,3 +176,19 @@ def test_a_changed_row_of_a_wide_table_decodes_only_its_row_group(tarn, db):
     # Decoding takes a call for each column: once to compare, and once to rewrite.
     assert reads(tarn, "sync")[1] < 4 * columns
     assert tarn.query("SELECT id FROM t WHERE v = -1") == [(2,)]
+
+
+def test_changes_in_every_row_group_are_written_afresh_sooner(tarn, db):
+    """The first two updates each reach about a third of the pages."""
+    fill_table(db, "t", 20_000, body="hex(randomblob(450))")
+    db.execute("UPDATE t SET k = id / 1000")
+    tarn.sync(db, "--partition-by", "k")
+
+    def compared(rows):
+        db.execute(f"UPDATE t SET v = v + 1 WHERE {rows}")
+        return tarn.sync("--json").json()["tables"][0]["rows_added"]
+
+    assert compared("id <= 6000") == 6000
+    assert compared("id % 12 = 0") is None
+    assert compared("id % 100 = 0") == 200
+    tarn.run("verify")

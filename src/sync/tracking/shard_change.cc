@@ -17,19 +17,33 @@ namespace {
 // have no real difference. A small shard is worth that whatever has changed.
 constexpr double kMostComparedShare = 0.4;
 constexpr int64_t kSmallShardBytes = int64_t{8} << 20;
+// Few files are spared if stale ranges lie in nearly all row groups, which are decoded whole.
+constexpr double kMostScatteredShare = 0.2;
+constexpr double kNearlyAll = 0.9;
 
-bool WorthComparing(double stale_share, std::span<const DataFile> files,
-                    const Resources& resources) {
+int64_t RowsOfStaleGroups(std::span<const Interval> stale, std::span<const DataFile> files) {
   int64_t rows = 0;
+  for (const DataFile& file : files) {
+    for (const GroupPositions& group : PositionsFromText(file.positions)) {
+      if (Overlaps(stale, group.bounds)) rows += group.rows - group.only_in_lake;
+    }
+  }
+  return rows;
+}
+
+bool WorthComparing(double stale_share, std::span<const Interval> stale,
+                    std::span<const DataFile> files, const Resources& resources) {
+  double rows = 0;
   int64_t bytes = 0;
   for (const DataFile& file : files) {
     const int64_t live = file.rows - CountOnlyInLake(file);
-    rows += live;
+    rows += static_cast<double>(live);
     bytes += live > 0 ? file.bytes : 0;
   }
-  const double stale_rows = stale_share * static_cast<double>(rows);
-  return stale_rows <= static_cast<double>(RowMatcher::MostRows(resources)) &&
-         (stale_share <= kMostComparedShare || bytes <= kSmallShardBytes);
+  if (stale_share * rows > static_cast<double>(RowMatcher::MostRows(resources))) return false;
+  if (bytes <= kSmallShardBytes || stale_share <= kMostScatteredShare) return true;
+  return stale_share <= kMostComparedShare &&
+         static_cast<double>(RowsOfStaleGroups(stale, files)) < kNearlyAll * rows;
 }
 
 }  // namespace
@@ -79,7 +93,7 @@ ShardChange FindChange(TableReader& reader, std::span<const Range> recorded, boo
   } else {
     change.rereading.stale = {kEveryPosition};
   }
-  if (!WorthComparing(stale_share, files, resources))
+  if (!WorthComparing(stale_share, change.rereading.stale, files, resources))
     return {.rereading = {.kind = Rereading::Kind::kAfresh}};
   return change;
 }
