@@ -4,12 +4,12 @@
 #include <chrono>
 #include <utility>
 
-#include "base/calendar.h"
 #include "base/daemon.h"
 #include "base/interrupt.h"
 #include "base/pace.h"
 #include "base/text.h"
 #include "lake/abandoned.h"
+#include "sync/health_log.h"
 #include "sync/plan/target.h"
 #include "sync/round.h"
 #include "sync/stream/stream_sync.h"
@@ -23,36 +23,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Reporter = std::function<void(const SyncReport&)>;
-
-// Notes how each table fared, for `status`, in one transaction for all.
-class HealthLog {
- public:
-  explicit HealthLog(Lake& lake) : lake_(lake) {}
-
-  void AddSuccess(CatalogWriter::Outcome outcome) { outcomes_[outcome.name] = std::move(outcome); }
-
-  void AddFailure(const std::string& table, const Error& error) {
-    if (error.kind() == ErrorKind::kBusy || !lake_.Exists()) return;
-    const std::optional<TableVersion> version = lake_.catalog().Current(table);
-    if (!version || version->dropped() || version->is_view()) return;
-    TableHealth health = lake_.catalog().Health(table);
-    health.failed_at = Now();
-    health.error = error.what();
-    outcomes_[version->name] = {
-        .name = version->name, .snapshot = version->snapshot, .health = std::move(health)};
-  }
-
-  void Write() {
-    std::vector<CatalogWriter::Outcome> outcomes;
-    for (auto& [name, outcome] : std::exchange(outcomes_, {}))
-      outcomes.push_back(std::move(outcome));
-    if (!outcomes.empty()) lake_.catalog().RecordOutcomes(outcomes);
-  }
-
- private:
-  Lake& lake_;
-  std::map<std::string, CatalogWriter::Outcome> outcomes_;
-};
 
 SyncReport Run(Lake& lake, SourcePool& pool, StreamPool& streams, const Target& target,
                HealthLog& health, const HandOver& hand_over) {

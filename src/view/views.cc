@@ -11,6 +11,7 @@
 #include "base/pace.h"
 #include "base/text.h"
 #include "lake/held_table.h"
+#include "sync/health_log.h"
 #include "sync/table_options.h"
 #include "view/bound_query.h"
 #include "view/definition_check.h"
@@ -36,15 +37,6 @@ std::unique_ptr<HeldTable> Hold(Lake& lake, const std::string& name,
     SleepUnlessInterrupted(std::chrono::milliseconds(20));
     ThrowIfInterrupted();
   }
-}
-
-void RecordFailure(CatalogWriter& catalog, const std::string& name, const Error& error) {
-  const std::optional<TableVersion> version = catalog.Current(name);
-  if (error.kind() == ErrorKind::kBusy || !version) return;
-  TableHealth health = catalog.Health(name);
-  health.failed_at = Now();
-  health.error = error.what();
-  catalog.RecordOutcomes({{{.name = name, .snapshot = version->snapshot, .health = health}}});
 }
 
 }  // namespace
@@ -119,7 +111,9 @@ ViewReport Views::RefreshOne(const TableVersion& view, const RefreshOptions& opt
     report.error = error;
     report.error->AddContext(fmt::format("refreshing view '{}'", view.name));
     try {
-      RecordFailure(lake_.catalog(), view.name, error);
+      HealthLog health(lake_, HealthLog::Of::kViews);
+      health.AddFailure(view.name, error);
+      health.Write();
     } catch (const Error&) {
       // The first failure is the one to tell, and `status` shows the view as behind.
     }
