@@ -88,9 +88,9 @@ struct LoadedColumn {
 };
 
 struct LoadPlan {
-  // As Describe gave it. If it is `missing`, or the mode is kReplace: as it is to be made.
+  // As Describe gave it. If it is missing, or the mode is kReplace: as it is to be made.
   TargetTable table;
-  bool missing = false;
+  std::optional<TargetTable> described;
   LoadMode mode = LoadMode::kAppend;  // kAppend if the table is missing.
   std::vector<LoadedColumn> columns;  // Those of each batch. The table's others get their defaults.
   // For kUpsert: the columns of a unique key of the table, as indexes into `columns`. No row has a
@@ -99,6 +99,8 @@ struct LoadPlan {
   std::vector<size_t> key;
   int streams = 1;  // The most connections that may carry rows.
   int threads = 1;  // The most threads that may encode them.
+
+  bool missing() const { return !described; }
 };
 
 struct LoadBatch {

@@ -160,8 +160,8 @@ std::vector<std::string> NotesOnLosses(std::span<const std::string> lost) {
   return {"the new table lacks " + Join(lost, ", ")};
 }
 
-void RequireSameColumns(const std::optional<TargetTable>& described,
-                        const std::optional<TargetTable>& now) {
+void RequireSameColumns(const LoadPlan& plan, const std::optional<TargetTable>& now) {
+  const std::optional<TargetTable>& described = plan.described;
   const auto is_same = [](const TargetColumn& a, const TargetColumn& b) {
     return a.name == b.name && a.declared == b.declared;
   };

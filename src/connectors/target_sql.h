@@ -72,8 +72,7 @@ std::vector<std::string> NotesOnLosses(std::span<const std::string> lost);
 
 // Values are shaped for the columns as they were described, and the query may have taken long.
 // Throws ChangedMeanwhile unless the table still has those, or is still missing.
-void RequireSameColumns(const std::optional<TargetTable>& described,
-                        const std::optional<TargetTable>& now);
+void RequireSameColumns(const LoadPlan& plan, const std::optional<TargetTable>& now);
 Error ChangedMeanwhile();
 
 // Calls `commit`. Only its answer tells how the load ended, so no interrupt ends it, and if the

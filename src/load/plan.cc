@@ -203,9 +203,9 @@ LoadPlan PlanLoad(const LoadRequest& request, const TableName& name,
     throw Refusal("there is no such table", "create it first, or check --table");
   }
   LoadPlan plan = {.table = {.name = existing ? existing->name : name},
-                   .missing = !existing,
+                   .described = existing,
                    .mode = existing ? request.mode : LoadMode::kAppend};
-  if (plan.missing || plan.mode == LoadMode::kReplace) {
+  if (plan.missing() || plan.mode == LoadMode::kReplace) {
     DefineTable(request, columns, existing.value_or(TargetTable()), target, plan);
     if (existing && HasDefinition(*existing, plan.table)) {
       plan.mode = LoadMode::kTruncate;

@@ -30,6 +30,7 @@ def configure(tarn, pg, source, mode="truncate", more="", path="tarn.toml"):
 
 def ran(tarn, *options):
     (entry,) = tarn.sync("--json", *options).json()["loads"]
+    assert not (entry["unchanged"] and entry["created"])
     return not entry["unchanged"]
 
 

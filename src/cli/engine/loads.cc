@@ -95,7 +95,7 @@ std::string PlanText(const LoadRun& run) {
         {column.source.name, column.source.sql_type, column.target.name, column.target.declared});
   }
   std::string text =
-      Printable(fmt::format("would {} {} at {}", plan.missing ? "create" : NameOf(plan.mode),
+      Printable(fmt::format("would {} {} at {}", plan.missing() ? "create" : NameOf(plan.mode),
                             Label(plan.table.name), ShortPath(run.request.to))) +
       "\n\n" + grid.Render() + "\n";
   for (const std::string& statement : run.report.statements) text += Printable(statement) + ";\n";
@@ -115,7 +115,7 @@ Json ToJson(const LoadRun& run) {
                              {"table", Label(report.plan.table.name)},
                              {"mode", NameOf(run.request.mode)},
                              {"unchanged", report.unchanged},
-                             {"created", report.plan.missing},
+                             {"created", !report.unchanged && report.plan.missing()},
                              {"rows", report.rows},
                              {"streams", report.streams},
                              {"seconds", report.seconds},
@@ -197,7 +197,7 @@ std::string Headline(const LoadRun& run) {
   const LoadReport& report = run.report;
   if (report.unchanged) return "nothing new to load";
   return fmt::format("loaded {} into {}{} at {} ({}, {}{})", FormatCount(report.rows, "row"),
-                     report.plan.missing ? "the newly created table " : "",
+                     report.plan.missing() ? "the newly created table " : "",
                      Label(report.plan.table.name), ShortPath(run.request.to),
                      NameOf(run.request.mode),
                      report.streams > 1 ? FormatCount(report.streams, "stream") + ", " : "",

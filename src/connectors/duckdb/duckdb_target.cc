@@ -176,7 +176,7 @@ class DuckDbTarget : public LoadTarget {
   TargetLimits limits() const override { return {.system = "DuckDB"}; }
 
   std::optional<TargetTable> Describe(const TableName& name) override {
-    return described_ = DescribeTable(*Inspect(), name);
+    return DescribeTable(*Inspect(), name);
   }
 
   std::string DeclaredTypeFor(const QueryColumn& column, bool /*in_key*/) override {
@@ -203,7 +203,7 @@ class DuckDbTarget : public LoadTarget {
     const std::optional<File> original =
         PathExists(path_) ? std::optional(CopyOriginal(session, draft)) : std::nullopt;
     Attach(session, draft.path(), /*read_only=*/false);
-    RequireSameColumns(described_, DescribeTable(session, plan.table.name));
+    RequireSameColumns(plan, DescribeTable(session, plan.table.name));
     const Script script = Script::For(session, plan);
     LoadOutcome outcome = {.notes = script.notes};
     Fill(session, plan, script, rows);
@@ -233,7 +233,6 @@ class DuckDbTarget : public LoadTarget {
 
   std::string path_;
   Resources resources_;
-  std::optional<TargetTable> described_;
 };
 
 }  // namespace

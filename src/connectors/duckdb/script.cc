@@ -84,9 +84,9 @@ Script Script::For(SqlSession& session, const LoadPlan& plan) {
   if (plan.mode == LoadMode::kTruncate) PlanTruncate(session, name, script);
   // It frees the old rows' blocks for the new ones.
   if (!script.before.empty()) script.before.emplace_back("CHECKPOINT");
-  if (plan.missing && !name.schema.empty())
+  if (plan.missing() && !name.schema.empty())
     script.before.push_back("CREATE SCHEMA IF NOT EXISTS " + QuoteName(name.schema));
-  if (plan.missing)
+  if (plan.missing())
     script.before.push_back(fmt::format("CREATE TABLE {} {}", table, TableDefinition(plan.table)));
   script.before.emplace_back("BEGIN");
 

@@ -64,7 +64,7 @@ class MssqlTarget : public LoadTarget {
         rows, plan.threads, [&](const LoadBatch& batch) { return StagedRows(plan, batch); },
         [&](StagedRows& staged) { copy.Send(staged); });
     copy.Finish();
-    RequireSameColumns(TableOf(facts_), TableOf(TableFacts::Of(connection_, plan.table.name)));
+    RequireSameColumns(plan, TableOf(TableFacts::Of(connection_, plan.table.name)));
     for (const Script::Check& check : script.checks) {
       for (const Connection::Row& row : connection_.Query(check.sql))
         throw RefusedValue(plan.columns[check.column].target, std::stoll(row[0]), row[1],

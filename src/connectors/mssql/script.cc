@@ -84,7 +84,7 @@ class Planner {
 
   void Insert(std::vector<std::string>& statements) const {
     // Where no other writer can be meant to go on, the table's lock lets the server log less.
-    const bool shares_table = plan_.mode == LoadMode::kAppend && !plan_.missing;
+    const bool shares_table = plan_.mode == LoadMode::kAppend && !plan_.missing();
     std::string sql =
         plan_.mode == LoadMode::kUpsert
             ? InsertMissingSql(columns_, table_, Rows(), columns_.KeysMatch())
@@ -141,7 +141,7 @@ void RefuseDependents(const TableFacts& facts) {
 
 Script Script::For(const LoadPlan& plan, const std::optional<TableFacts>& facts) {
   const std::string table = QuoteTable(plan.table.name);
-  const bool creates = plan.missing || plan.mode == LoadMode::kReplace;
+  const bool creates = plan.missing() || plan.mode == LoadMode::kReplace;
   const Planner planner(plan, creates ? TableFacts() : *facts);
   Script script = {.checks = planner.Checks(), .transaction = {"BEGIN TRANSACTION"}};
   std::vector<std::string>& statements = script.transaction;

@@ -24,7 +24,7 @@ class PostgresTarget : public LoadTarget {
   }
 
   std::optional<TargetTable> Describe(const TableName& name) override {
-    return described_ = DescribeTable(*lead_, name, types_);
+    return DescribeTable(*lead_, name, types_);
   }
 
   std::string DeclaredTypeFor(const QueryColumn& column, bool /*in_key*/) override {
@@ -64,7 +64,7 @@ class PostgresTarget : public LoadTarget {
 
   // Appends that write the table itself run side by side. Two upserts could add the same key.
   Route TakeTurn(const LoadPlan& plan, const TableName& name) {
-    for (bool alone = plan.mode != LoadMode::kAppend || plan.missing;; alone = true) {
+    for (bool alone = plan.mode != LoadMode::kAppend || plan.missing();; alone = true) {
       AwaitTurn(*lead_, name, alone);
       DropAbandonedTwins(*lead_);
       lead_->CommitAndGoOn();
@@ -74,10 +74,10 @@ class PostgresTarget : public LoadTarget {
         lead_->CommitAndGoOn();
         continue;
       }
-      if (!plan.missing && !route.swaps() && route.script.lock_first.empty()) {
+      if (!plan.missing() && !route.swaps() && route.script.lock_first.empty()) {
         lead_->Query(fmt::format("LOCK TABLE {} IN ROW EXCLUSIVE MODE", route.place.Table()));
       }
-      RequireSameColumns(described_, DescribeTable(*lead_, name, types_));
+      RequireSameColumns(plan, DescribeTable(*lead_, name, types_));
       return route;
     }
   }
@@ -98,7 +98,6 @@ class PostgresTarget : public LoadTarget {
   Url url_;
   std::optional<Transaction> lead_;
   ColumnTypes types_;
-  std::optional<TargetTable> described_;
 };
 
 }  // namespace

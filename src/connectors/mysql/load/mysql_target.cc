@@ -181,12 +181,12 @@ class MysqlTarget : public LoadTarget {
         throw LeavesOrphan(key.name, key.child.name, key.parent.name);
     }
     const TableName table = InFull(plan.table.name);
-    RequireSameColumns(described_, DescribeTable(*main_, table));
+    RequireSameColumns(plan, DescribeTable(*main_, table));
     if (!script.is_twin) {
       AwaitCommit([&] { main_->Execute(script.commit); });
       return streams;
     }
-    if (!plan.missing && OutlineOf(*main_, table) != script.outline) throw ChangedMeanwhile();
+    if (!plan.missing() && OutlineOf(*main_, table) != script.outline) throw ChangedMeanwhile();
     Swap(*main_, script.commit);
     if (!script.drop_old.empty()) DropOld(*main_, script);
     return streams;

@@ -34,7 +34,7 @@ Script Twin(Connection& connection, const LoadPlan& plan, const TableName& table
                    .commit = fmt::format("RENAME TABLE {} TO {}", twin, name),
                    .is_twin = true,
                    .streams = plan.streams};
-  if (plan.missing) return script;
+  if (plan.missing()) return script;
   const std::string old = Aside(table, kOldPrefix);
   constexpr std::string_view kSwap = "RENAME TABLE {0} TO {1}, {2} TO {0}";
   script.commit = fmt::format(kSwap, name, old, twin);
@@ -225,7 +225,7 @@ std::optional<std::string> LockOfAside(std::string_view name) {
 }
 
 Script Script::For(Connection& connection, const LoadPlan& plan, const TableName& table) {
-  if (plan.missing) return NewTable(connection, plan, table);
+  if (plan.missing()) return NewTable(connection, plan, table);
   const TableTies ties = TableTies::Of(connection, table);
   if (plan.mode == LoadMode::kReplace) return OtherColumns(connection, plan, table, ties);
   return plan.mode == LoadMode::kTruncate && ties.can_be_twinned

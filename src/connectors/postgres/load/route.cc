@@ -81,7 +81,7 @@ Route ChooseRoute(Transaction& transaction, const LoadPlan& plan, const TableNam
   const bool shares = twin_is_private && plan.streams > 1 && !has_standby;
   place.default_grantees = SplitList(around.Text(0, 2));
 
-  if (plan.missing) {
+  if (plan.missing()) {
     swaps = swaps && shares;
   } else {
     const Anatomy& anatomy = place.anatomy.emplace(ReadAnatomy(transaction, place.Table()));

@@ -35,7 +35,7 @@ std::string ConstraintName(const std::string& sql, int64_t id) {
 
 OrphanCheck::OrphanCheck(const SqliteConnection& database, const LoadPlan& plan)
     : database_(database) {
-  if (plan.missing) return;
+  if (plan.missing()) return;
   const std::string& name = plan.table.name.name;
   if (plan.mode != LoadMode::kAppend) tables_ = ChildrenOf(database, name);
   std::erase(tables_, name);

@@ -78,7 +78,7 @@ Script ScriptFor(const SqliteConnection& database, const LoadPlan& plan) {
   const std::string table = "main." + QuoteName(name);
   Script script = {.insert = fmt::format("INSERT INTO {} ({}) SELECT * FROM {}", table,
                                          ColumnLists(plan).All(), BatchTable::kName)};
-  if (plan.missing) {
+  if (plan.missing()) {
     script.before.push_back(fmt::format("CREATE TABLE {} {}", table, TableDefinition(plan.table)));
     return script;
   }
@@ -129,7 +129,7 @@ class SqliteTarget : public LoadTarget {
       throw Error(ErrorKind::kUsage, fmt::format("SQLite has no schema '{}'", name.schema))
           .WithHint("leave it out, or put a name that holds a dot in double quotes");
     }
-    return described_ = DescribeTable(Inspect(), name.name);
+    return DescribeTable(Inspect(), name.name);
   }
 
   std::string DeclaredTypeFor(const QueryColumn& column, bool /*in_key*/) override {
@@ -175,7 +175,7 @@ class SqliteTarget : public LoadTarget {
         database.handle(), kStepsBetweenChecks, [](void*) { return Interrupted() ? 1 : 0; },
         nullptr);
     // Rows that are only appended gain nothing from a cache, and a small one stays in the core's.
-    const bool only_appends = plan.missing && plan.table.primary_key.empty();
+    const bool only_appends = plan.missing() && plan.table.primary_key.empty();
     database.Execute(
         fmt::format("PRAGMA foreign_keys = OFF; PRAGMA synchronous = EXTRA; PRAGMA threads = {};"
                     "PRAGMA cache_size = -{}",
@@ -185,7 +185,7 @@ class SqliteTarget : public LoadTarget {
             database.Query("SELECT * FROM pragma_journal_mode, pragma_page_size");
         file.Next() && file.Text(0) != "wal")
       vfs.Defer(file.Integer(1));
-    RequireSameColumns(described_, DescribeTable(database, plan.table.name.name));
+    RequireSameColumns(plan, DescribeTable(database, plan.table.name.name));
     LoadOutcome outcome = Fill(database, plan, rows);
     ThrowIfInterrupted();
     vfs.PrepareCommit();
@@ -194,7 +194,6 @@ class SqliteTarget : public LoadTarget {
   }
 
   std::string path_;
-  std::optional<TargetTable> described_;
 };
 
 }  // namespace
