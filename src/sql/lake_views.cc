@@ -93,6 +93,7 @@ QueryShape LakeViews::Expanded(SqlSession& session, QueryShape shape, int& budge
       std::ranges::move(inner.tables, std::back_inserter(shape.tables));
       std::ranges::move(inner.functions, std::back_inserter(shape.functions));
       if (shape.outside_input.empty()) shape.outside_input = inner.outside_input;
+      shape.selects += inner.selects;
       shape.samples = shape.samples || inner.samples;
       shape.renames_keyword = shape.renames_keyword || inner.renames_keyword;
     }

@@ -192,16 +192,25 @@ std::optional<std::vector<TableVersion>> QueryRunner::Admit(const std::string& s
     const bool all_in_lake =
         std::ranges::count_if(shape->tables, in_lake) == std::ssize(shape->tables);
     if (all_in_lake && shape->outside_input.empty()) {
+      Use(shape->selects == 1 ? JoinFilters::kOn : JoinFilters::kOff);
       std::vector<TableVersion> tables = views_.BindPruned(*session_, *shape);
       const bool repeats =
           !shape->samples && std::ranges::all_of(shape->functions, IsDeterministic);
       return repeats ? std::optional(std::move(tables)) : std::nullopt;
     }
   }
+  Use(JoinFilters::kOff);
   if (catalog_) views_.BindMentioned(*session_, sql);
   RefuseWritesInLake(*session_, sql, lake_);
   if (!is_query) pristine_ = false;
   return std::nullopt;
+}
+
+void QueryRunner::Use(JoinFilters filters) {
+  // The setting would reach the other guests too.
+  if (filters == join_filters_ || options_.make_guest) return;
+  session_->Execute(fmt::format("SET {} = '{}'", kDisabledOptimizers, FaultyOptimizers(filters)));
+  join_filters_ = filters;
 }
 
 void QueryRunner::CheckSafe(const std::string& sql, const std::optional<QueryShape>& shape) {

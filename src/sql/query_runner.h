@@ -12,6 +12,7 @@
 #include "sql/answer_store.h"
 #include "sql/borrowed_tables.h"
 #include "sql/lake_views.h"
+#include "sql/optimizers.h"
 #include "sql/parameters.h"
 #include "sql/result_cache.h"
 #include "sql/result_writer.h"
@@ -75,6 +76,7 @@ class QueryRunner {
   // Binds the tables of a statement, if it is allowed. Returns them if they alone decide its
   // answer.
   std::optional<std::vector<TableVersion>> Admit(const std::string& sql);
+  void Use(JoinFilters filters);
   void CheckSafe(const std::string& sql, const std::optional<QueryShape>& shape);
   bool Execute(BoundStatement& statement, const ResultStyle& style, const ByteSink& sink);
   void RefuseUnknownTable(const std::string& name) const;
@@ -86,6 +88,7 @@ class QueryRunner {
   std::unique_ptr<SqlSession> session_;
   LakeViews views_;
   S3Access s3_;
+  JoinFilters join_filters_ = JoinFilters::kOff;
   // Until a statement changes the session, names and operators mean what tarn takes them to.
   bool pristine_;
 };

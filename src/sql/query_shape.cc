@@ -207,6 +207,7 @@ class ShapeReader {
   }
 
   void Note(const Node& node, std::string_view type, const Node* select) {
+    if (type.ends_with("_NODE") || type == "PIVOT") ++shape_.selects;
     if (node.contains("sample")) shape_.samples = true;
     if (node.contains("function_name")) {
       shape_.functions.push_back(Lowercase(Text(node, "function_name")));

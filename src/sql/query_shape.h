@@ -41,6 +41,7 @@ struct QueryShape {
   std::string outside_input;
   // In lower case. Keywords that act as functions, such as current_date, are among them.
   std::vector<std::string> functions;
+  int selects = 0;  // Subqueries, set operations and pivots count too.
   bool samples = false;
   bool renames_keyword = false;  // It gives something a name such as current_date.
   // Set if the query only picks rows and columns of its one table: the columns that it outputs as

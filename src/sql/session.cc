@@ -15,6 +15,7 @@
 #include "base/utf8.h"
 #include "sql/arrow_schema.h"
 #include "sql/driver.h"
+#include "sql/optimizers.h"
 #include "sql/spill_folder.h"
 #include "sql/sql_budget.h"
 #include "sql/value_printer.h"
@@ -191,6 +192,7 @@ SqlSession::SqlSession(const Resources& resources, const SqlSettings& settings)
   set("autoinstall_known_extensions", "false");
   set("autoload_known_extensions", "false");
   set("extension_directory", engine.scratch);
+  set(kDisabledOptimizers, FaultyOptimizers(JoinFilters::kOff));
   for (const auto& [name, value] : settings) set(name.c_str(), value);
   engine.Call(&AdbcDriver::DatabaseInit, database);
   engine.Connect();
@@ -294,8 +296,8 @@ void SqlSession::Confine(const std::string& folder) {
   if (!folder.empty()) allowed.push_back(QuoteText(PlainPath(folder)));
   Execute(
       fmt::format("SET allowed_directories = [{}]; SET enable_external_access = false; "
-                  "SET allowed_configs = ['{}']; SET lock_configuration = true",
-                  Join(allowed, ", "), kResultBuffer));
+                  "SET allowed_configs = ['{}', '{}']; SET lock_configuration = true",
+                  Join(allowed, ", "), kResultBuffer, kDisabledOptimizers));
 }
 
 void SqlSession::SetTimeLimit(std::optional<std::chrono::microseconds> limit) {

@@ -128,9 +128,7 @@ std::string ScanSql(SqlSession& session, const std::string& folder, const TableL
   CheckRoomToScan(session, std::ssize(files));
   FitResultBuffer(session, layout, files);
   const std::string paths = PathList(session.PlainPath(folder), files);
-  // DuckDB 1.5.1 fails on the min() or max() of a Hive key in a lone file.
-  const bool lone_partition = files.size() == 1 && !layout.partition_keys.empty();
-  if (!with_row_identity && !lone_partition && PathsSpellKeys(layout, files.front())) {
+  if (!with_row_identity && PathsSpellKeys(layout, files.front())) {
     return HiveScan(layout, paths);
   }
   return IndexedScan(layout, paths, with_row_identity);

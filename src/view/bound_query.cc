@@ -8,10 +8,7 @@
 namespace tarn {
 
 std::unique_ptr<SqlSession> NewViewSession(const Resources& resources) {
-  const SqlSettings settings = {
-      // With it, DuckDB 1.5 fails on max() of a partition key once a filter leaves one file.
-      {"disabled_optimizers", "statistics_propagation"}};
-  return std::make_unique<SqlSession>(SqlShare(resources), settings);
+  return std::make_unique<SqlSession>(SqlShare(resources));
 }
 
 BoundQuery::BoundQuery(SqlSession& session, const Catalog& catalog, int64_t snapshot,
