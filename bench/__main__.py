@@ -70,6 +70,7 @@ BENCHMARKS = [
     ),
     Benchmark("dlt", "a first sync from SQLite, beside dlt", dlt.measure),
     Benchmark("query", "a narrow query, fresh and repeated", queries.measure),
+    Benchmark("query-shapes", "windows, subqueries and top rows", queries.shapes),
     *(
         Benchmark(
             f"commands-{shape.name}",

@@ -1,4 +1,4 @@
-"""A narrow query, fresh and repeated, beside the DuckDB shell on the same files."""
+"""Queries, fresh and repeated, beside the DuckDB shell on the same files."""
 
 from dataclasses import dataclass
 
@@ -37,6 +37,31 @@ NARROW = Query(
     regions="region=VN",
 )
 
+# Each has a shape for which DuckDB has an optimizer that tarn leaves out, or uses only at times.
+SHAPES = {
+    "The greatest value": Query("SELECT max(view_count) FROM {videos}"),
+    "The top ten rows": Query(
+        """SELECT video_id, title, view_count FROM {videos}
+           ORDER BY view_count DESC, video_id, title LIMIT 10"""
+    ),
+    "The top three of each group": Query(
+        """SELECT sum(view_count), count(*) FROM (FROM {videos}
+           QUALIFY row_number() OVER (PARTITION BY channel_id ORDER BY view_count DESC) <= 3)"""
+    ),
+    "A share of its group's sum": Query(
+        """SELECT count(*) FROM (SELECT view_count / sum(view_count) OVER (PARTITION BY channel_id)
+           AS share FROM {videos}) WHERE share > 0.01"""
+    ),
+    "A correlated subquery": Query(
+        """SELECT count(*) FROM {videos} a WHERE view_count >
+           (SELECT avg(view_count) FROM {videos} b WHERE b.channel_id = a.channel_id)"""
+    ),
+    "The last day, by a subquery": Query(
+        """SELECT sum(view_count) FROM {videos}
+           WHERE event_date = (SELECT max(event_date) FROM {videos})"""
+    ),
+}
+
 
 def compare(title: str, query: Query, setting: Setting) -> dict[str, Run]:
     """Prints a table, and returns its runs by name."""
@@ -63,10 +88,30 @@ def compare(title: str, query: Query, setting: Setting) -> dict[str, Run]:
     return runs
 
 
-def measure(setting: Setting) -> None:
+def sync_videos(setting: Setting) -> int:
+    """Returns the number of rows."""
     table = VIDEOS.scaled(setting.scale)
     setting.lake.first_sync(generated(table, setting.inputs), *table.sync_options())
-    runs = compare(f"One region's last week, of {table.rows:,} rows", NARROW, setting)
+    return table.rows
+
+
+def shapes(setting: Setting) -> None:
+    title = f"Shapes of query, on {sync_videos(setting):,} rows"
+    peers = (DUCKDB, DUCKDB_NEXT)
+    rows = []
+    for shape, query in SHAPES.items():
+        commands = {FRESH: query.for_tarn(setting.lake, "--no-cache")}
+        commands |= {peer.name: peer.command(query.for_duckdb(setting.lake, "*")) for peer in peers}
+        runs = race(commands, setting.runs)
+        check_answers({name: run.output for name, run in runs.items()})
+        ours = runs.pop(FRESH).seconds
+        others = [f"{duration(run.seconds)} ({ratio(run.seconds / ours)})" for run in runs.values()]
+        rows.append([shape, duration(ours), *others])
+    print_table(title, ["Query", FRESH, *(peer.name for peer in peers)], rows)
+
+
+def measure(setting: Setting) -> None:
+    runs = compare(f"One region's last week, of {sync_videos(setting):,} rows", NARROW, setting)
     fresh, repeated = runs.pop(FRESH).seconds, runs.pop(REPEATED).seconds
     fastest = min(run.seconds for run in runs.values())
     goals = [
