@@ -105,28 +105,43 @@ def test_a_log_that_was_cut_back_and_written_again(tarn, end):
     assert column(tarn, "id", "gap") == [*range(5), *range(103, end), 200]
 
 
-@pytest.mark.parametrize("aborted", [0, 400])
-@pytest.mark.parametrize("later", [0, 3])
-def test_offsets_without_a_committed_message_hide_no_cut(tarn, aborted, later):
-    topic = Topic()
-    end = 3 + aborted if aborted else 2
-    topic.send(*numbered(0, end), timestamp=1000)
-    tarn.sync(topic.address, "--as", "t")
-    cut_back(tarn, topic)
+def send_then_abort(topic, value, aborted, **options):
+    """Commits one message, and aborts others. Each transaction ends in a marker."""
     producer = topic.broker.producer(**{"transactional.id": topic.name})
     producer.init_transactions()
     producer.begin_transaction()
-    topic.put({"id": 100}, producer=producer)
+    topic.put(value, producer=producer, **options)
     producer.commit_transaction()
-    if aborted:
-        producer.begin_transaction()
-        for value in numbered(0, aborted):
-            topic.put(value, producer=producer)
-        producer.flush()
-        producer.abort_transaction()
-    wait_until(lambda: topic.offsets() == [end], "the markers are written")
+    producer.begin_transaction()
+    for other in numbered(0, aborted):
+        topic.put(other, producer=producer)
+    producer.flush()
+    producer.abort_transaction()
+    wait_until(lambda: topic.offsets() == [aborted + 3], "the markers are written")
+
+
+@pytest.mark.parametrize(("aborted", "later"), [(1, 0), (400, 0), (400, 3)])
+def test_offsets_without_a_committed_message_hide_no_cut(tarn, aborted, later):
+    topic = Topic()
+    topic.send(*numbered(0, aborted + 3), timestamp=1000)
+    tarn.sync(topic.address, "--as", "t")
+    cut_back(tarn, topic)
+    send_then_abort(topic, {"id": 1000}, aborted)
     topic.send(*numbered(0, later))
     assert "was cut back" in tarn.sync(code=1).err
+
+
+def test_a_look_further_back_reads_nothing_twice(tarn):
+    """The log is as if compaction had left only its first message."""
+    topic = Topic()
+    topic.send(*numbered(0, 403), timestamp=1000)
+    tarn.sync(topic.address, "--as", "t")
+    cut_back(tarn, topic)
+    send_then_abort(topic, {"id": 0}, 400, timestamp=1000)
+    for first in (403, 1403):
+        topic.send(*numbered(first, first + 1000))
+        tarn.sync()
+    assert column(tarn, "id") == list(range(2403))
 
 
 def test_a_kill_at_any_step_leaves_each_message_once(tarn):

@@ -99,6 +99,13 @@ def test_only_objects_with_a_new_etag_are_read(tarn, s3, relay):
     assert rows_of(tarn) == [("B",), ("a",)]
 
 
+def test_the_data_of_an_iceberg_table_is_refused(tarn, s3):
+    s3.put("t/data/k=1/a.csv", "v\na\n")
+    tarn.sync(f"{s3.url}/t/data/**/*.csv", "--as", "t")
+    s3.put("t/metadata/v1.metadata.json", "{}")
+    assert "Iceberg table" in tarn.sync(code=1).err
+
+
 def test_more_keys_than_a_page_in_hive_folders(tarn, s3):
     s3.put_all({f"t/day=2024-01-02/{i}.log": "" for i in range(1000)})
     s3.put_all({f"t/day=2024-01-0{i}/x.csv": f"n\n{i}\n" for i in (1, 3)})

@@ -104,9 +104,10 @@ void Consumer::Advance(size_t partition, int64_t offset) {
 // False from when a look ends without a message until the partition is fetched from further back.
 bool Consumer::MayPass(size_t partition, int64_t offset) {
   Look& look = looks_.at(partition);
-  if (look == Look::kOpen)
-    look =
-        offset >= next_[partition] && landmarks_[partition].Widen() ? Look::kWidened : Look::kDone;
+  if (look == Look::kOpen) {
+    const bool met_none = offset >= next_[partition];
+    look = met_none && landmarks_[partition].Widen() ? Look::kWidened : Look::kDone;
+  }
   return look == Look::kDone;
 }
 

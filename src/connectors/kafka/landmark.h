@@ -25,7 +25,8 @@ struct Landmark {
 
   // Leaves `hash` to the caller, as few messages stay the last for long.
   void Note(const Message& message) {
-    since = last < 0 ? message.offset : std::max(since, message.offset + 1 - kOffsets);
+    if (last < 0) since = floor = message.offset;
+    since = std::max(since, message.offset + 1 - kOffsets);
     last = message.offset;
     epoch = std::max(epoch, message.epoch);
     millis = std::max(millis, message.millis);
