@@ -41,7 +41,8 @@ using SqlSettings = std::vector<std::pair<std::string, std::string>>;
 
 // One connection to a private DuckDB, which the first session loads. Its zone is UTC, it spills to
 // a private folder, and it fetches no extension. A refused statement throws kQuery; one that an
-// interrupt stopped throws kInterrupted. Not thread-safe.
+// interrupt stopped throws kInterrupted. Not thread-safe. No static object may own one: closing it
+// needs DuckDB's thread-local state, which a process destroys first.
 class SqlSession {
  public:
   explicit SqlSession(const Resources& resources, const SqlSettings& settings = {});

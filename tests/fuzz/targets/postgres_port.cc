@@ -21,12 +21,13 @@ namespace {
 
 using namespace pgwire;
 
+// It is never destroyed, as it holds a SqlSession.
 QueryService& Service() {
-  static QueryService service(LakePaths(FreshFolder() + "/lake"),
-                              {.threads = 1, .memory_bytes = 256 << 20},
-                              {.time = std::chrono::seconds(1), .cache_bytes = 1 << 20});
+  static auto* const kService = new QueryService(
+      LakePaths(FreshFolder() + "/lake"), {.threads = 1, .memory_bytes = 256 << 20},
+      {.time = std::chrono::seconds(1), .cache_bytes = 1 << 20});
   (void)std::signal(SIGPIPE, SIG_IGN);
-  return service;
+  return *kService;
 }
 
 // Reads until the server is done, or has said more than is worth waiting for, and then closes.
