@@ -33,6 +33,16 @@ std::vector<size_t> PickedColumns(std::span<const std::string> names, const Read
   return picked;
 }
 
+void RequireColumns(std::span<const std::string> names, std::span<const std::string> found,
+                    const ReadRequest& request) {
+  for (const std::string& name : names) {
+    if (ListsName(found, name) || ChosenTarget(name, request)) continue;
+    throw Error(ErrorKind::kUsage, fmt::format("there is no column '{}' in any row so far", name))
+        .WithHint(fmt::format("if it is yet to come, declare it with --type {}; else {}",
+                              ShellWord(name + "=TYPE"), SuggestName(name, found, "columns")));
+  }
+}
+
 bool ListsName(std::span<const std::string> names, std::string_view name) {
   return std::ranges::any_of(names, [&](auto& other) { return EqualsIgnoringCase(name, other); });
 }

@@ -17,6 +17,10 @@ namespace tarn {
 std::vector<size_t> PickedColumns(std::span<const std::string> names, const ReadRequest& request,
                                   std::string_view label);
 
+// Throws kUsage for one of `names` that is not among those `found` so far, unless it has a --type.
+void RequireColumns(std::span<const std::string> names, std::span<const std::string> found,
+                    const ReadRequest& request);
+
 // Ignores case.
 bool ListsName(std::span<const std::string> names, std::string_view name);
 

@@ -35,6 +35,9 @@ struct ReadRequest {
   std::string query;
   std::vector<std::string> columns;  // In this order; empty for all.
   std::vector<std::string> exclude;
+  // Those in `exclude` that a stream's table has not met yet. Its reader must meet them, or throw
+  // kUsage: a misspelling would let the column through.
+  std::vector<std::string> unmet;
   // --type: a name for ParseSqlType, or "epoch_s", "epoch_ms" or "julian". Never widened.
   std::map<std::string, std::string> types;
   std::string timezone;  // Of times that state none; empty for the source's default.

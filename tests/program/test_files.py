@@ -351,6 +351,32 @@ def test_json_lines(tarn):
     ]
 
 
+@pytest.mark.parametrize("kind", ["csv", "parquet", "arrow"])
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_an_excluded_column_does_not_come_in_under_a_new_name(tarn, kind, name):
+    write(tarn, f"m.{kind}", [{"id": 1, "card": "secret"}])
+    tarn.sync(f"t/*.{kind}", "--as", "t", "--exclude", "card")
+    write(tarn, f"n.{kind}", [{"id": 2, "CARD": "secret", "city": "Hue"}])
+    write(tarn, f"o.{kind}", [{"id": 3}])
+    tarn.sync()
+
+    write(tarn, f"{name}.{kind}", [{"id": 4, "pan": "secret"}])
+    refusal = tarn.sync(code=1).err
+    assert "the new column 'pan' may be the excluded 'card'" in refusal
+    assert f"{name}.{kind}" in refusal
+    assert "--exclude 'card,pan'" in refusal
+    tarn.sync("--exclude", "card,pan")
+
+    write(tarn, f"p.{kind}", [{"id": 5, "pan": "secret", "tier": "gold"}])
+    tarn.sync()
+    write(tarn, f"q.{kind}", [{"id": 6, "note": "new"}])
+    assert "--type 'note=TYPE'" in tarn.sync(code=1).err
+    tarn.sync("--type", "note=VARCHAR")
+    assert tarn.query("SELECT id, concat(*COLUMNS(* EXCLUDE id)) FROM t ORDER BY id") == list(
+        enumerate(["", "Hue", "", "", "gold", "new"], start=1)
+    )
+
+
 @pytest.mark.parametrize("choice", ["--exclude=card", "--columns=id,n"])
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "arrow"])
 def test_the_rejects_hold_no_column_that_is_left_out(tarn, kind, choice):

@@ -35,6 +35,27 @@ def test_each_format_appends_to_one_table(tarn, kind):
     ]
 
 
+@pytest.mark.parametrize("kind", ["csv", "tsv", "jsonl", "parquet", "arrow"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_misspelt_exclusion_is_refused(tarn, kind, is_first):
+    if not is_first:
+        pipe(tarn, "id\n1\n", "--format", "csv")
+        assert "'zpi'" in pipe(tarn, "", "--exclude", "zpi", code=2)
+    assert "'zpi'" in pipe(tarn, encoded(kind), "--format", kind, "--exclude", "zpi", code=2)
+    pipe(tarn, encoded(kind), "--format", kind, "--exclude", "ZIP")
+    pipe(tarn, "id\n1\n", "--format", "csv")
+    assert set(tarn.query("FROM t")) == {(1,)}
+
+
+def test_an_excluded_column_does_not_come_in_under_a_new_name(tarn):
+    pipe(tarn, "id,card\n1,secret\n", "--format", "csv", "--exclude", "card")
+    pipe(tarn, "id,card,city\n2,secret,Hue\n")
+    renamed = "id,pan\n3,secret\n"
+    assert "the new column 'pan' may be the excluded 'card'" in pipe(tarn, renamed, code=1)
+    pipe(tarn, renamed, "--exclude", "card,pan")
+    assert tarn.query("FROM t ORDER BY id") == [(1, None), (2, "Hue"), (3, None)]
+
+
 def test_a_committed_batch_is_skipped(tarn):
     ids = ["job-1", "job-3", "job-2", "job-02", "job-", "7", "job-1", "job-2", "job-3", "7", "job-"]
     reports = [pipe(tarn, f"k\nx{each}\n", "--format", "csv", "--batch-id", each) for each in ids]

@@ -16,6 +16,7 @@
 #include "connectors/column_choice.h"
 #include "connectors/files/folder_columns.h"
 #include "connectors/files/pushed/pushed_format.h"
+#include "connectors/files/rename_check.h"
 #include "connectors/values/batch_builder.h"
 #include "connectors/values/united_type.h"
 
@@ -93,7 +94,9 @@ std::vector<SourceColumn> FileTable::HeadingOf(const InputFile& file) const {
     const std::unique_ptr<FileScan> scan = format_->Open(file);
     heading.assign(scan->heading().begin(), scan->heading().end());
   });
-  if (NamesOf(heading).size() < heading.size()) {
+  std::unordered_set<std::string> names;
+  for (const SourceColumn& column : heading) {
+    if (names.insert(Lowercase(column.name)).second || !IsPicked(column.name, request_)) continue;
     throw Error(ErrorKind::kSource,
                 fmt::format("'{}' has two columns whose names differ only by case", file.name))
         .WithHint("rename one of them");
@@ -105,12 +108,14 @@ std::vector<SourceColumn> FileTable::UnitedHeadings() const {
   constexpr size_t kAtOnce = 256;
   std::vector<SourceColumn> united;
   std::unordered_map<std::string, size_t> indexes;
+  RenameCheck renames(request_);
   for (size_t first = 0; first < files().size(); first += kAtOnce) {
     std::vector<std::vector<SourceColumn>> headings(std::min(kAtOnce, files().size() - first));
     ParallelFor(headings.size(),
                 files()[0].object ? std::max(threads_, kRemoteFilesAtOnce) : threads_,
                 [&](size_t i, int) { headings[i] = HeadingOf(files()[first + i]); });
     for (size_t i = 0; i < headings.size(); ++i) {
+      if (request_.is_repeated) renames.Add(files()[first + i].name, headings[i]);
       UniteColumns(headings[i], united, indexes);
       for (const SourceColumn& column : headings[i]) {
         if (!column.declared.empty())

@@ -23,6 +23,8 @@ class FileTable {
   const PushedTable* pushed() const { return listing_.pushed.get(); }
   std::vector<size_t> AllFiles() const;
   const std::vector<SourceColumn>& columns() const { return columns_; }
+  // As FileScan's. JSON has none.
+  std::vector<SourceColumn> HeadingOf(const InputFile& file) const;
 
   // As TableReader's.
   void Survey();
@@ -37,7 +39,6 @@ class FileTable {
   void Read(FileParts& parts, size_t index, const BatchSink& sink);
 
  private:
-  std::vector<SourceColumn> HeadingOf(const InputFile& file) const;
   std::vector<SourceColumn> UnitedHeadings() const;
   void Glance();
   void ListColumns();

@@ -30,7 +30,8 @@ class FileScan {
   FileScan& operator=(const FileScan&) = delete;
   virtual ~FileScan() = default;
 
-  // The columns that the file declares. Those whose types it leaves open are `guessed`.
+  // The columns that the file declares, picked or not. Those whose types it leaves open are
+  // `guessed`.
   virtual std::span<const SourceColumn> heading() const = 0;
   // Called once before any part is taken, perhaps well before, to fetch what the parts need.
   virtual void Prepare() {}

@@ -7,9 +7,11 @@
 #include <numeric>
 #include <utility>
 
+#include "connectors/column_choice.h"
 #include "connectors/files/batch_log.h"
 #include "connectors/files/file_table.h"
 #include "connectors/files/last_rows.h"
+#include "connectors/files/rename_check.h"
 #include "sql/pipe_input.h"
 
 namespace tarn::files {
@@ -19,20 +21,8 @@ class Reader final : public StreamReader {
  public:
   Reader(StreamRequest request, int threads)
       : request_(std::move(request)), log_(request_.position) {
-    if (!request_.named) return;
-    const InputFile input = Receive();
-    const std::string& id = request_.flags.batch_id;
-    log_.CheckOrder(id);
-    if (!id.empty() && log_.Has(id)) {
-      notes_.push_back(DescribeBatch(id) + " is committed already, and was skipped");
-    } else if (input.bytes == 0) {
-      notes_.emplace_back("standard input is empty");
-    } else {
-      table_ = std::make_unique<FileTable>(
-          Listing{.files = {input}, .format = request_.read.format}, request_.read, threads);
-      table_->Survey();
-      if (!id.empty()) log_.Add(id);
-    }
+    if (request_.named) Take(Receive(), threads);
+    CheckExclusions();
   }
 
   std::optional<StreamBatch> Next() override {
@@ -70,6 +60,35 @@ class Reader final : public StreamReader {
     Spool(STDIN_FILENO, input.path);
     input.Look();
     return input;
+  }
+
+  void Take(const InputFile& input, int threads) {
+    const std::string& id = request_.flags.batch_id;
+    log_.CheckOrder(id);
+    if (!id.empty() && log_.Has(id)) {
+      notes_.push_back(DescribeBatch(id) + " is committed already, and was skipped");
+    } else if (input.bytes == 0) {
+      notes_.emplace_back("standard input is empty");
+    } else {
+      table_ = std::make_unique<FileTable>(
+          Listing{.files = {input}, .format = request_.read.format}, request_.read, threads);
+      table_->Survey();
+      if (!id.empty()) log_.Add(id);
+    }
+  }
+
+  void CheckExclusions() const {
+    const ReadRequest& read = request_.read;
+    if (read.exclude.empty()) return;
+    const auto heading =
+        table_ ? table_->HeadingOf(table_->files()[0]) : std::vector<SourceColumn>();
+    // JSON has no heading, and checks names as it meets them.
+    if (table_ ? heading.empty() : read.known.empty()) return;
+    std::vector<std::string> names;
+    for (const SourceColumn& column : table_ ? heading : read.known) names.push_back(column.name);
+    RequireColumns(read.unmet, names, read);
+    if (read.unmet.empty() && !read.known.empty())
+      RenameCheck(read, read.exclude).Add("standard input", heading);
   }
 
   const StreamRequest request_;

@@ -1,12 +1,9 @@
 // The columns as the rules have them. json_widening.cc changes them.
 #include "connectors/json/json_types.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "connectors/column_choice.h"
 
@@ -37,9 +34,11 @@ JsonTypes::JsonTypes(JsonRules rules) : rules_(std::make_shared<JsonRules>(std::
     if (!column.guessed) field.Restore(column.type, column.declared);
     ApplyRules(field, true);
   }
-  // A first sync waits to meet these, for CheckNames.
-  for (const std::string& name : request.known.empty() ? Names() : request.exclude)
-    ApplyRules(root_.AddChild(name), true);
+  // CheckNames waits for an object to bring the others, and in a first sync, all.
+  for (const std::string& name : request.exclude) {
+    if (!request.known.empty() && !ListsName(request.unmet, name))
+      ApplyRules(root_.AddChild(name), true);
+  }
   fields_ = root_.CountFields() - 1;
 }
 
@@ -108,14 +107,8 @@ void JsonTypes::CheckNames() const {
   for (const JsonField& field : root_.children) found.push_back(field.name);
   Names named = WantedNames();
   named.insert(named.end(), rules_->request.exclude.begin(), rules_->request.exclude.end());
-  for (const std::string& name : named) {
-    if (ListsName(found, name) || ListsName(rules_->reserved, name) ||
-        ChosenTarget(name, rules_->request))
-      continue;
-    throw Error(ErrorKind::kUsage, fmt::format("there is no column '{}' in any row so far", name))
-        .WithHint(fmt::format("{}; if it is yet to come, declare it with --type {}=TYPE",
-                              SuggestName(name, found, "columns"), name));
-  }
+  std::erase_if(named, [&](const std::string& name) { return ListsName(rules_->reserved, name); });
+  RequireColumns(named, found, rules_->request);
 }
 
 }  // namespace tarn

@@ -27,7 +27,7 @@ class TopicReader : public StreamReader {
         columns_(request),
         parsers_(threads_),
         stretch_(FindStretch(session, request)),
-        checks_names_(request.position.empty() || request.rereads) {
+        checks_names_(request.position.empty() || request.rereads || !request.read.unmet.empty()) {
     Rewind();
   }
 
@@ -64,13 +64,13 @@ class TopicReader : public StreamReader {
 
   std::string Finish() override {
     TopicPosition& position = stretch_.start;
-    if (consumer_->next() != position.next) {
-      // The messages may have come from a topic that took this one's place meanwhile.
-      if (session_.client().Describe().id != position.topic_id) throw StateLost();
-      const JsonField& found = columns_.fields().root();
-      if (std::exchange(checks_names_, false) && !found.children.empty())
-        columns_.fields().CheckNames();
-    }
+    const bool has_read = consumer_->next() != position.next;
+    // The messages may have come from a topic that took this one's place meanwhile.
+    if (has_read && session_.client().Describe().id != position.topic_id) throw StateLost();
+    const bool can_tell = has_read || !columns_.request().read.unmet.empty();
+    if (can_tell && !columns_.fields().root().children.empty() &&
+        std::exchange(checks_names_, false))
+      columns_.fields().CheckNames();
     position.next = consumer_->next();
     position.landmarks = consumer_->landmarks();
     std::ranges::move(consumer_->TakeNotes(), std::back_inserter(stretch_.notes));

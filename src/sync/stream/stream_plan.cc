@@ -16,10 +16,15 @@ namespace tarn {
 StreamPlan::StreamPlan(const Target& target, const RecordedTable* recorded)
     : target_(target),
       next_(Redefine(target, recorded)),
-      traits_(StreamTraitsOf(next_.definition.sources.at(0).address).value()) {
+      traits_(StreamTraitsOf(next_.definition.sources.at(0).address).value()),
+      unmet_(options().exclude) {
   CheckOptions();
   if (recorded == nullptr) return;
   columns_ = recorded->checkpoint.shards.begin()->second.columns;
+  std::erase_if(unmet_, [&](const std::string& name) {
+    return recorded->layout.Find(name) ||
+           (!columns_.empty() && ListsName(recorded->options.exclude, name));
+  });
   std::erase_if(columns_, [&](auto& column) { return !options().Picks(column.name); });
   // The values among the rejects must not turn their columns into text.
   may_become_text_ = (target.full && !options().keep_bad_rows) || recorded->kept_rows == 0;
@@ -74,6 +79,7 @@ StreamRequest StreamPlan::RequestFor(const ShardCheckpoint& shard) const {
                            .rereads = rereads_,
                            .new_start = new_start_};
   request.read.known = columns_;
+  request.read.unmet = unmet_;
   request.read.may_become_text = may_become_text_;
   request.key = options().key;
   for (const PartitionKey& key : options().partition_by) {
@@ -99,6 +105,11 @@ void StreamPlan::Adopt(std::span<const SourceColumn> columns) {
     *old = *column;
     old->name = name;
   }
+}
+
+void StreamPlan::Settle() {
+  may_become_text_ = false;
+  if (has_columns()) unmet_.clear();
 }
 
 TableLayout StreamPlan::Layout() const {

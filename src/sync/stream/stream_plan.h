@@ -21,7 +21,7 @@ class StreamPlan {
   // Takes the columns of a batch into the table's.
   void Adopt(std::span<const SourceColumn> columns);
   // Notes that the table has been committed as planned.
-  void Settle() { may_become_text_ = false; }
+  void Settle();
 
   // Throws kUsage if the options do not fit the columns.
   TableLayout Layout() const;
@@ -48,6 +48,7 @@ class StreamPlan {
   Redefinition next_;
   StreamTraits traits_;
   std::vector<SourceColumn> columns_;
+  std::vector<std::string> unmet_;  // As in ReadRequest.
   bool may_become_text_ = true;
   bool rereads_ = false;
   bool new_start_ = false;

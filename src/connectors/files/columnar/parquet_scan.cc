@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <array>
 
-#include "connectors/column_choice.h"
 #include "lake/arrow_types.h"
 
 namespace tarn::files {
@@ -31,7 +30,7 @@ class ParquetScan final : public FileScan {
     heading_ = format.HeadingOf(*schema, file);
     for (int leaf = 0; leaf < footer_->num_columns(); ++leaf) {
       const std::string& name = footer_->schema()->GetColumnRoot(leaf)->name();
-      if (FindColumn(heading_, name) == nullptr) continue;
+      if (!format.Picks(name)) continue;
       leaves_.push_back(leaf);
       if (footer_->schema()->Column(leaf)->logical_type()->is_interval()) {
         throw Error(ErrorKind::kSource,

@@ -74,11 +74,16 @@ TypedFormat::TypedFormat(const ReadRequest& request)
     : request_(request),
       zone_(request.timezone.empty() ? TimeZone() : TimeZone(request.timezone)) {}
 
+bool TypedFormat::Picks(const std::string& column) const { return IsPicked(column, request_); }
+
 std::vector<SourceColumn> TypedFormat::HeadingOf(const arrow::Schema& schema,
                                                  const InputFile& file) const {
   std::vector<SourceColumn> heading;
   for (const auto& field : schema.fields()) {
-    if (!IsPicked(field->name(), request_)) continue;
+    if (!Picks(field->name())) {
+      heading.push_back({.name = field->name(), .guessed = true});
+      continue;
+    }
     const std::optional<DataType> type = LakeType(*field->type());
     if (!type) {
       throw Error(ErrorKind::kSource, fmt::format("column '{}' of '{}' is of the type {}, which a "
@@ -209,7 +214,7 @@ SourceBatch TypedFormat::Conform(const arrow::RecordBatch& batch, const InputFil
 
   std::vector<int> picked;
   for (int i = 0; i < batch.num_columns(); ++i) {
-    if (IsPicked(batch.column_name(i), request_)) picked.push_back(i);
+    if (Picks(batch.column_name(i))) picked.push_back(i);
   }
   const Printed whole(*Unwrap(Unwrap(batch.SelectColumns(picked))->ToStructArray()));
   for (const auto& [row, misfit] : misfits) {

@@ -26,7 +26,8 @@ class TypedFormat : public Format {
   void ForgetCounts() override { counts_.assign(columns_.size(), {}); }
   std::vector<std::string> Notes() const override;
 
-  // The picked columns of a file. Throws kSource for a type that a lake cannot hold.
+  bool Picks(const std::string& column) const;
+  // Only picked columns get types. Throws kSource for one that a lake cannot hold.
   std::vector<SourceColumn> HeadingOf(const arrow::Schema& schema, const InputFile& file) const;
 
   // Gives a file's rows, of which `first_row` came before, the table's columns. Any thread may

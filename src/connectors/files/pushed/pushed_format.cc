@@ -11,7 +11,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "connectors/column_choice.h"
 #include "connectors/files/columnar/parquet_scan.h"
 #include "lake/arrow_types.h"
 #include "lake/value_text.h"
@@ -66,13 +65,12 @@ class PushedScan final : public FileScan {
 class PushedFormat final : public TypedFormat {
  public:
   PushedFormat(std::shared_ptr<const PushedTable> table, const ReadRequest& request)
-      : TypedFormat(request), table_(std::move(table)), request_(request) {}
+      : TypedFormat(request), table_(std::move(table)) {}
 
   std::unique_ptr<FileScan> Open(const InputFile& file) override {
     std::vector<SourceColumn> heading;
-    for (const Column& column : table_->LayoutOf(file).columns) {
-      if (IsPicked(column.name, request_)) heading.push_back({column.name, column.type});
-    }
+    for (const Column& column : table_->LayoutOf(file).columns)
+      heading.push_back({column.name, column.type});
     return std::make_unique<PushedScan>(*this, *table_, file, std::move(heading));
   }
 
@@ -94,7 +92,6 @@ class PushedFormat final : public TypedFormat {
 
  private:
   const std::shared_ptr<const PushedTable> table_;
-  const ReadRequest& request_;
 };
 
 }  // namespace
