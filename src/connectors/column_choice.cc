@@ -9,6 +9,13 @@
 #include "base/text.h"
 
 namespace tarn {
+namespace {
+
+std::string HowToDeclare(const std::string& column) {
+  return "declare it with --type " + ShellWord(column + "=TYPE");
+}
+
+}  // namespace
 
 std::vector<size_t> PickedColumns(std::span<const std::string> names, const ReadRequest& request,
                                   std::string_view label) {
@@ -36,11 +43,24 @@ std::vector<size_t> PickedColumns(std::span<const std::string> names, const Read
 void RequireColumns(std::span<const std::string> names, std::span<const std::string> found,
                     const ReadRequest& request) {
   for (const std::string& name : names) {
-    if (ListsName(found, name) || ChosenTarget(name, request)) continue;
+    // A --type with a dot is that of a nested field, which is no column.
+    const bool is_nested = name.find('.') != std::string::npos;
+    if (ListsName(found, name) || (!is_nested && ChosenTarget(name, request))) continue;
+    const std::string advice = is_nested ? "name a whole column, not a field within one"
+                                         : "if it is yet to come, " + HowToDeclare(name);
     throw Error(ErrorKind::kUsage, fmt::format("there is no column '{}' in any row so far", name))
-        .WithHint(fmt::format("if it is yet to come, declare it with --type {}; else {}",
-                              ShellWord(name + "=TYPE"), SuggestName(name, found, "columns")));
+        .WithHint(fmt::format("{}; {}", advice, SuggestName(name, found, "columns")));
   }
+}
+
+Error MayBeRenamed(const std::string& added, const std::string& excluded, std::string_view place) {
+  return Error(ErrorKind::kData,
+               fmt::format("the new column '{}' may be the excluded '{}', which {} lacks", added,
+                           excluded, place))
+      .WithHint(
+          fmt::format("if it was renamed, add {} to --exclude; if it is another column, {}, or "
+                      "take {} out of --exclude if that is gone everywhere",
+                      ShellWord(added), HowToDeclare(added), ShellWord(excluded)));
 }
 
 bool ListsName(std::span<const std::string> names, std::string_view name) {

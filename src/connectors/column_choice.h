@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "connectors/source.h"
 #include "connectors/values/converter.h"
 
@@ -20,6 +21,9 @@ std::vector<size_t> PickedColumns(std::span<const std::string> names, const Read
 // Throws kUsage for one of `names` that is not among those `found` so far, unless it has a --type.
 void RequireColumns(std::span<const std::string> names, std::span<const std::string> found,
                     const ReadRequest& request);
+
+// The refusal of a new column, without a --type, from a `place` that lacks an excluded one.
+Error MayBeRenamed(const std::string& added, const std::string& excluded, std::string_view place);
 
 // Ignores case.
 bool ListsName(std::span<const std::string> names, std::string_view name);

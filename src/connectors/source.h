@@ -107,6 +107,8 @@ class TableReader {
   virtual ~TableReader() = default;
 
   virtual const std::vector<SourceColumn>& columns() const = 0;
+  // Whether the rows are JSON objects: only Survey finds all columns, and nested fields take types.
+  virtual bool IsOfObjects() const { return false; }
 
   struct PrimaryKey {
     std::vector<std::string> columns;  // Empty if there is none.

@@ -364,7 +364,6 @@ def test_an_excluded_column_does_not_come_in_under_a_new_name(tarn, kind, name):
     refusal = tarn.sync(code=1).err
     assert "the new column 'pan' may be the excluded 'card'" in refusal
     assert f"{name}.{kind}" in refusal
-    assert "--exclude 'card,pan'" in refusal
     tarn.sync("--exclude", "card,pan")
 
     write(tarn, f"p.{kind}", [{"id": 5, "pan": "secret", "tier": "gold"}])
@@ -375,6 +374,20 @@ def test_an_excluded_column_does_not_come_in_under_a_new_name(tarn, kind, name):
     assert tarn.query("SELECT id, concat(*COLUMNS(* EXCLUDE id)) FROM t ORDER BY id") == list(
         enumerate(["", "Hue", "", "", "gold", "new"], start=1)
     )
+
+
+def test_options_name_late_and_nested_fields_of_json(tarn):
+    rows = [{"id": i, "user": {"age": 1}} for i in range(200_000)]
+    write(tarn, "a.jsonl", [*rows, {"id": -1, "card": "secret", "items": [{"price": 1.5}]}])
+    nested = ["--exclude", "user.age", "--type", "user.age=DOUBLE"]
+    assert "--exclude names 'user.age'" in tarn.sync("t", *nested, code=2).err
+    assert "'user.agee'" in tarn.sync("t", "--type", "user.agee=DOUBLE", code=2).err
+    tarn.sync("t", "--exclude=card", "--type=user.age=DOUBLE", "--type=items.price=DECIMAL(4,2)")
+    assert [row[:2] for row in tarn.query("DESCRIBE t")] == [
+        ("id", "BIGINT"),
+        ("user", "STRUCT(age DOUBLE)"),
+        ("items", "STRUCT(price DECIMAL(4,2))[]"),
+    ]
 
 
 @pytest.mark.parametrize("choice", ["--exclude=card", "--columns=id,n"])

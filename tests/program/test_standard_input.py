@@ -56,6 +56,11 @@ def test_an_excluded_column_does_not_come_in_under_a_new_name(tarn):
     assert tarn.query("FROM t ORDER BY id") == [(1, None), (2, "Hue"), (3, None)]
 
 
+def test_a_nested_field_is_not_taken_for_an_excluded_column(tarn):
+    options = ["--format", "jsonl", "--exclude", "user.card", "--type", "user.card=VARCHAR"]
+    assert "whole column" in pipe(tarn, '{"user": {"card": "secret"}}', *options, code=2)
+
+
 def test_a_committed_batch_is_skipped(tarn):
     ids = ["job-1", "job-3", "job-2", "job-02", "job-", "7", "job-1", "job-2", "job-3", "7", "job-"]
     reports = [pipe(tarn, f"k\nx{each}\n", "--format", "csv", "--batch-id", each) for each in ids]

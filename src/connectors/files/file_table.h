@@ -23,7 +23,8 @@ class FileTable {
   const PushedTable* pushed() const { return listing_.pushed.get(); }
   std::vector<size_t> AllFiles() const;
   const std::vector<SourceColumn>& columns() const { return columns_; }
-  // As FileScan's. JSON has none.
+  bool has_headings() const { return format_->has_headings(); }
+  // As FileScan's.
   std::vector<SourceColumn> HeadingOf(const InputFile& file) const;
 
   // As TableReader's.

@@ -57,6 +57,7 @@ class Reader final : public FileReader {
   }
 
   const std::vector<SourceColumn>& columns() const override { return table_->columns(); }
+  bool IsOfObjects() const override { return !table_->has_headings(); }
   PrimaryKey primary_key() const override { return {}; }
   std::string Meaning() const override { return fmt::format("files {}", kReaderVersion); }
 

@@ -1,11 +1,8 @@
 #include "connectors/files/rename_check.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "connectors/column_choice.h"
 
@@ -31,13 +28,7 @@ void RenameCheck::Add(const std::string& file, std::span<const SourceColumn> hea
   if (!newcomer_ || newcomer_->excluded.size() == most_excluded_.size()) return;
   const std::string& gone = *std::ranges::find_if(
       most_excluded_, [&](auto& name) { return !ListsName(newcomer_->excluded, name); });
-  throw Error(ErrorKind::kData,
-              fmt::format("the new column '{}' may be the excluded '{}', which '{}' lacks",
-                          newcomer_->column, gone, newcomer_->file))
-      .WithHint(fmt::format("if it was renamed, give --exclude {}; if it is another column, "
-                            "declare it with --type {}",
-                            ShellWord(Join(request_.exclude, ",") + "," + newcomer_->column),
-                            ShellWord(newcomer_->column + "=TYPE")));
+  throw MayBeRenamed(newcomer_->column, gone, "'" + newcomer_->file + "'");
 }
 
 }  // namespace tarn::files

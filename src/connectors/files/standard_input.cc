@@ -79,16 +79,14 @@ class Reader final : public StreamReader {
 
   void CheckExclusions() const {
     const ReadRequest& read = request_.read;
-    if (read.exclude.empty()) return;
-    const auto heading =
-        table_ ? table_->HeadingOf(table_->files()[0]) : std::vector<SourceColumn>();
-    // JSON has no heading, and checks names as it meets them.
-    if (table_ ? heading.empty() : read.known.empty()) return;
+    // JSON checks its own names, and without any rows there is no table to remember them.
+    if (read.exclude.empty() || (table_ ? !table_->has_headings() : read.known.empty())) return;
+    const std::vector<SourceColumn> heading =
+        table_ ? table_->HeadingOf(table_->files()[0]) : read.known;
     std::vector<std::string> names;
-    for (const SourceColumn& column : table_ ? heading : read.known) names.push_back(column.name);
+    for (const SourceColumn& column : heading) names.push_back(column.name);
     RequireColumns(read.unmet, names, read);
-    if (read.unmet.empty() && !read.known.empty())
-      RenameCheck(read, read.exclude).Add("standard input", heading);
+    if (read.unmet.empty()) RenameCheck(read, read.exclude).Add("standard input", heading);
   }
 
   const StreamRequest request_;

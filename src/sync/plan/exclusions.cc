@@ -1,13 +1,10 @@
 #include "sync/plan/exclusions.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "base/text.h"
 #include "catalog/catalog_writer.h"
 #include "connectors/column_choice.h"
 #include "sync/plan/named_columns.h"
@@ -41,20 +38,17 @@ void CheckExclusions(Lake& lake, SourcePool& pool, Blueprint& blueprint) {
       !options.columns.empty() || !recorded->options.columns.empty())
     return;
   const auto is_new = [&](const SourceColumn& column) {
-    return !recorded->layout.Find(column.name);
+    return !recorded->layout.Find(column.name) && options.TypeOf(column.name).empty();
   };
   for (const std::string& excluded : options.exclude) {
     for (const auto& [id, state] : blueprint.checkpoint().shards) {
       const auto added = std::ranges::find_if(state.columns, is_new);
-      if (added == state.columns.end() || !recorded->checkpoint.shards.contains(id)) continue;
+      if (added == state.columns.end()) continue;
       blueprint.readers().Close();
       if (StillHas(lake, pool, blueprint.definition(), state.shard, excluded)) continue;
-      throw Error(ErrorKind::kData, fmt::format("the new column '{}' may be the excluded '{}', "
-                                                "which the source no longer has",
-                                                added->name, excluded))
-          .WithHint(fmt::format(
-              "if it was renamed, put {} in --exclude; if it was dropped, take {} out of --exclude",
-              ShellWord(added->name), ShellWord(excluded)));
+      const std::string label = state.shard.Label();
+      throw MayBeRenamed(added->name, excluded,
+                         label.empty() ? "the source" : "the shard " + label);
     }
   }
 }

@@ -6,24 +6,18 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sync/plan/shards.h"
+#include "connectors/column_choice.h"
 
 namespace tarn {
 namespace {
 
-std::vector<std::string> AllColumns(SourcePool& pool, const Definition& table, const Shard& shard) {
-  const TableOptions options = TableOptions::Parse(table.settings);
-  const ReadRequest request = {.table = table.table,
-                               .query = options.query,
-                               .apply_row_security = true,
-                               .format = options.format,
-                               .csv = options.csv};
-  const std::shared_ptr<Source> source = pool.Open(shard.address, options.password);
-  const std::vector<SourceColumn> columns =
-      RetryLostState([&] { return source->OpenTable(request)->columns(); });
-  std::vector<std::string> names = shard.ConstantNames();
-  for (const SourceColumn& column : columns) names.push_back(column.name);
-  return names;
+// The elements of a list have its path.
+void ListFields(const std::string& path, const DataType& type, std::vector<std::string>& paths) {
+  for (const Column& child : type.children) {
+    const std::string inner = type.id == TypeId::kList ? path : path + "." + child.name;
+    if (inner != path) paths.push_back(inner);
+    ListFields(inner, child.type, paths);
+  }
 }
 
 Error NoSuchColumn(std::string_view option, const std::string& name,
@@ -42,12 +36,42 @@ size_t FindNamedColumn(const TableLayout& layout, std::string_view option,
 }
 
 NamedColumns::NamedColumns(const TableOptions& options) {
-  for (const std::string& name : options.exclude) missing_[Lowercase(name)] = "--exclude";
   for (const auto& [name, type] : options.types) missing_[name] = "--type";
+  for (const std::string& name : options.exclude) missing_[Lowercase(name)] = "--exclude";
 }
 
 void NamedColumns::Accept(const TableOptions& options) {
   for (const auto& [name, option] : NamedColumns(options).missing_) missing_.erase(name);
+}
+
+void NamedColumns::See(const std::string& column) {
+  missing_.erase(Lowercase(column));
+  seen_.insert(column);
+}
+
+void NamedColumns::FindIn(SourcePool& pool, const Definition& table, const Shard& shard) {
+  const TableOptions options = TableOptions::Parse(table.settings);
+  const ReadRequest request = {.table = table.table,
+                               .query = options.query,
+                               .apply_row_security = true,
+                               .format = options.format,
+                               .csv = options.csv};
+  const std::shared_ptr<Source> source = pool.Open(shard.address, options.password);
+  for (const std::string& name : shard.ConstantNames()) See(name);
+  RetryLostState([&] {
+    const std::unique_ptr<TableReader> reader = source->OpenTable(request);
+    for (const SourceColumn& column : reader->columns()) See(column.name);
+    if (AllFound() || !reader->IsOfObjects()) return;
+    reader->Survey();
+    std::vector<std::string> fields;
+    for (const SourceColumn& column : reader->columns()) {
+      See(column.name);
+      ListFields(column.name, column.type, fields);
+    }
+    std::erase_if(missing_, [&](const auto& named) {
+      return named.second == "--type" && ListsName(fields, named.first);
+    });
+  });
 }
 
 bool NamedColumns::Find(SourcePool& pool, std::span<const Definition> tables) {
@@ -57,10 +81,7 @@ bool NamedColumns::Find(SourcePool& pool, std::span<const Definition> tables) {
       for (const Shard& shard : MatchShards(spec)) {
         if (AllFound()) return true;
         try {
-          for (const std::string& name : AllColumns(pool, table, shard)) {
-            missing_.erase(Lowercase(name));
-            seen_.insert(name);
-          }
+          FindIn(pool, table, shard);
         } catch (const Error& error) {
           if (error.kind() == ErrorKind::kInterrupted) throw;
           failure = std::current_exception();

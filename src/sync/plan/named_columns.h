@@ -8,6 +8,7 @@
 
 #include "catalog/table.h"
 #include "sync/definition.h"
+#include "sync/plan/shards.h"
 #include "sync/source_pool.h"
 #include "sync/table_options.h"
 
@@ -31,6 +32,9 @@ class NamedColumns {
   void Check(SourcePool& pool, std::span<const Definition> tables);
 
  private:
+  void See(const std::string& column);
+  void FindIn(SourcePool& pool, const Definition& table, const Shard& shard);
+
   std::map<std::string, std::string> missing_;  // The option, by name in lower case.
   std::set<std::string> seen_;                  // The sources' columns.
 };
