@@ -49,7 +49,7 @@ void RequireColumns(std::span<const std::string> names, std::span<const std::str
     const std::string advice = is_nested ? "name a whole column, not a field within one"
                                          : "if it is yet to come, " + HowToDeclare(name);
     throw Error(ErrorKind::kUsage, fmt::format("there is no column '{}' in any row so far", name))
-        .WithHint(fmt::format("{}; {}", advice, SuggestName(name, found, "columns")));
+        .WithHint(fmt::format("{} ({})", SuggestName(name, found, "columns"), advice));
   }
 }
 

@@ -56,6 +56,8 @@ struct ReadRequest {
   std::string format;                      // Empty to go by the names of the files.
   std::map<std::string, std::string> csv;  // --csv
   std::vector<std::string> key;            // Only the last row of each is delivered.
+  // Any other column may be an excluded one that a file has renamed. Empty to let all in.
+  std::vector<std::string> decided;
   bool is_repeated = false;  // `known` is just what this request delivered the last time.
 };
 

@@ -364,6 +364,7 @@ def test_an_excluded_column_does_not_come_in_under_a_new_name(tarn, kind, name):
     refusal = tarn.sync(code=1).err
     assert "the new column 'pan' may be the excluded 'card'" in refusal
     assert f"{name}.{kind}" in refusal
+    assert "'pan'" in tarn.sync("--full", code=1).err
     tarn.sync("--exclude", "card,pan")
 
     write(tarn, f"p.{kind}", [{"id": 5, "pan": "secret", "tier": "gold"}])
@@ -383,6 +384,7 @@ def test_options_name_late_and_nested_fields_of_json(tarn):
     assert "--exclude names 'user.age'" in tarn.sync("t", *nested, code=2).err
     assert "'user.agee'" in tarn.sync("t", "--type", "user.agee=DOUBLE", code=2).err
     tarn.sync("t", "--exclude=card", "--type=user.age=DOUBLE", "--type=items.price=DECIMAL(4,2)")
+    assert "--exclude names 'user.age'" in tarn.sync("--exclude", "card,user.age", code=2).err
     assert [row[:2] for row in tarn.query("DESCRIBE t")] == [
         ("id", "BIGINT"),
         ("user", "STRUCT(age DOUBLE)"),

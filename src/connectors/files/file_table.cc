@@ -115,7 +115,7 @@ std::vector<SourceColumn> FileTable::UnitedHeadings() const {
                 files()[0].object ? std::max(threads_, kRemoteFilesAtOnce) : threads_,
                 [&](size_t i, int) { headings[i] = HeadingOf(files()[first + i]); });
     for (size_t i = 0; i < headings.size(); ++i) {
-      if (request_.is_repeated) renames.Add(files()[first + i].name, headings[i]);
+      renames.Add(files()[first + i].name, headings[i]);
       UniteColumns(headings[i], united, indexes);
       for (const SourceColumn& column : headings[i]) {
         if (!column.declared.empty())

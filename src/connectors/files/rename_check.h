@@ -28,7 +28,7 @@ class RenameCheck {
   };
 
   const ReadRequest& request_;
-  std::unordered_set<std::string> known_;  // In lower case.
+  std::unordered_set<std::string> decided_;  // In lower case.
   std::vector<std::string> most_excluded_;
   std::optional<Newcomer> newcomer_;  // The one whose file has the fewest.
 };

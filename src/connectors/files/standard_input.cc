@@ -86,7 +86,7 @@ class Reader final : public StreamReader {
     std::vector<std::string> names;
     for (const SourceColumn& column : heading) names.push_back(column.name);
     RequireColumns(read.unmet, names, read);
-    if (read.unmet.empty()) RenameCheck(read, read.exclude).Add("standard input", heading);
+    RenameCheck(read, read.exclude).Add("standard input", heading);
   }
 
   const StreamRequest request_;

@@ -41,7 +41,11 @@ NamedColumns::NamedColumns(const TableOptions& options) {
 }
 
 void NamedColumns::Accept(const TableOptions& options) {
-  for (const auto& [name, option] : NamedColumns(options).missing_) missing_.erase(name);
+  // A name that had a type may be of a nested field, which cannot be excluded.
+  std::erase_if(missing_, [&](const auto& named) {
+    return ListsName(options.exclude, named.first) ||
+           (named.second == "--type" && options.types.contains(named.first));
+  });
 }
 
 void NamedColumns::See(const std::string& column) {

@@ -46,6 +46,7 @@ std::vector<Column> PlainColumns(std::span<const SourceColumn> columns) {
 ShardReaders::ShardReaders(SourcePool& pool, Redefinition& next, const RecordedTable* recorded,
                            bool full)
     : pool_(pool), next_(next), may_become_text_(full && !next.options.keep_bad_rows) {
+  if (recorded != nullptr) decided_ = recorded->DecidedNames();
   // --full starts from the declared types again. But kept rows may need the wider ones, and the
   // values among the rejects must not turn their columns into text.
   const bool afresh = full && !next.options.keep_deleted;
@@ -89,6 +90,7 @@ TableReader& ShardReaders::Reader(const std::string& shard_id) {
   Source& source = SourceOf(shard_id);
   ReadRequest request = RequestFor(next_.definition, next_.options);
   request.known = known_[shard_id];
+  request.decided = decided_;
   request.is_repeated = repeated_.contains(shard_id);
   request.may_become_text = may_become_text_;
   reader_ = source.OpenTable(request);

@@ -60,7 +60,8 @@ class ShardReaders {
   Redefinition& next_;
   bool may_become_text_;
   std::map<std::string, std::vector<SourceColumn>> known_;
-  std::set<std::string> repeated_;  // The shards that are read just as they were the last time.
+  std::vector<std::string> decided_;  // As in ReadRequest.
+  std::set<std::string> repeated_;    // The shards that are read just as they were the last time.
   std::map<std::string, std::vector<std::string>> notes_;
 
   std::string open_id_;

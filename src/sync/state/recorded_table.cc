@@ -24,4 +24,11 @@ bool RecordedTable::ComesFromSource(const std::string& column) const {
   return std::ranges::none_of(added, [&](auto& name) { return EqualsIgnoringCase(name, column); });
 }
 
+std::vector<std::string> RecordedTable::DecidedNames() const {
+  if (!options.columns.empty()) return {};
+  std::vector<std::string> names = layout.ColumnNames();
+  names.insert(names.end(), options.exclude.begin(), options.exclude.end());
+  return names;
+}
+
 }  // namespace tarn

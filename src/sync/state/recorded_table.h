@@ -17,6 +17,8 @@ struct RecordedTable {
 
   // False for a constant or a date part.
   bool ComesFromSource(const std::string& column) const;
+  // The columns that were let in or kept out. None under --columns, which saw no others.
+  std::vector<std::string> DecidedNames() const;
 
   TableLayout layout;
   Definition definition;

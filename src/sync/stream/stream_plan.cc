@@ -21,9 +21,9 @@ StreamPlan::StreamPlan(const Target& target, const RecordedTable* recorded)
   CheckOptions();
   if (recorded == nullptr) return;
   columns_ = recorded->checkpoint.shards.begin()->second.columns;
+  decided_ = recorded->DecidedNames();
   std::erase_if(unmet_, [&](const std::string& name) {
-    return recorded->layout.Find(name) ||
-           (!columns_.empty() && ListsName(recorded->options.exclude, name));
+    return recorded->layout.Find(name) || ListsName(recorded->options.exclude, name);
   });
   std::erase_if(columns_, [&](auto& column) { return !options().Picks(column.name); });
   // The values among the rejects must not turn their columns into text.
@@ -79,6 +79,7 @@ StreamRequest StreamPlan::RequestFor(const ShardCheckpoint& shard) const {
                            .rereads = rereads_,
                            .new_start = new_start_};
   request.read.known = columns_;
+  request.read.decided = decided_;
   request.read.unmet = unmet_;
   request.read.may_become_text = may_become_text_;
   request.key = options().key;
@@ -109,7 +110,7 @@ void StreamPlan::Adopt(std::span<const SourceColumn> columns) {
 
 void StreamPlan::Settle() {
   may_become_text_ = false;
-  if (has_columns()) unmet_.clear();
+  unmet_.clear();
 }
 
 TableLayout StreamPlan::Layout() const {

@@ -48,7 +48,8 @@ class StreamPlan {
   Redefinition next_;
   StreamTraits traits_;
   std::vector<SourceColumn> columns_;
-  std::vector<std::string> unmet_;  // As in ReadRequest.
+  std::vector<std::string> unmet_;  // As in ReadRequest, and so is the next.
+  std::vector<std::string> decided_;
   bool may_become_text_ = true;
   bool rereads_ = false;
   bool new_start_ = false;
