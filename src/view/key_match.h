@@ -18,13 +18,14 @@ struct MatchedKey {
   size_t stored = 0;
 };
 
-// How to join the few rows of `relation` to many, NULL to NULL.
+// How to join the few rows of `relation` to many, NULL to NULL. A view's joins pass no filters to
+// its scans, so the conditions repeat the few's values as constants, by which DuckDB skips files
+// and row groups of the many.
 class KeyMatch {
  public:
   KeyMatch(SqlSession& session, std::string relation, std::vector<MatchedKey> keys);
 
   int64_t rows() const { return rows_; }
-  // With `=` where that is the same, by which DuckDB skips files and row groups of the many.
   const std::string& condition() const { return condition_; }
   // SQL for whether a value is among the few's values of one key.
   std::string IsAmong(size_t key, const std::string& value) const;
@@ -32,11 +33,14 @@ class KeyMatch {
   std::vector<DataFile> FilesOf(const StoredRows& stored) const;
 
  private:
+  std::string AndNarrowed(size_t key, const std::string& value) const;
+
   SqlSession& session_;
   std::string relation_;
   std::vector<MatchedKey> keys_;
   int64_t rows_ = 0;
   std::vector<bool> has_null_;
+  std::vector<std::string> narrowings_;
   std::string condition_ = "true";
 };
 

@@ -143,6 +143,39 @@ def test_a_refresh_reads_only_what_changed(tarn, db):
     tarn.run("verify")
 
 
+@pytest.mark.parametrize("changed", [5, 70])
+def test_changed_groups_are_found_by_keys_of_any_type(tarn, changed):
+    keys = {
+        "text": "['it''s', '\\', 'é ', '', 'NULL'][i % 5 + 1] || repeat('a', i // 5)",
+        "with_nul": "chr(0) || i",
+        "day": "if(i = 0, 'infinity', DATE '0001-01-01' - i::INT)",
+        "instant": "TIMESTAMPTZ '2024-01-01 00:00:00+02' + to_microseconds(i)",
+        "amount": "(i / -8)::DECIMAL(20,3)",
+        "id": "md5(i::TEXT)::UUID",
+        "huge": "18446744073709551615::UBIGINT - i::UBIGINT",
+    }
+    columns = ", ".join(f"{sql} AS {name}" for name, sql in keys.items())
+    (tarn.folder / "t").mkdir()
+    for v, count in [(1, 300), (2, changed)]:
+        rows = f"SELECT {columns}, {v} AS v FROM range({count}) r(i)"
+        tarn.run("query", rows, "-o", f"t/{v}.parquet")
+    tarn.sync("t")
+    expected = {}
+    for key in keys:
+        for name, items, method in [
+            (f"max_{key}", f"{key}, max(v) AS v FROM t GROUP BY ALL", "delta"),
+            (f"median_{key}", f"{key}, median(v) AS v FROM t GROUP BY ALL", "group"),
+            (f"rows_{key}", f"{key}, v FROM t", "delta"),
+        ]:
+            materialize(tarn, name, f"SELECT {items}")
+            expected[name] = method
+    (tarn.folder / "t/2.parquet").unlink()
+    assert methods(tarn.sync("--json")) == expected
+    every_view = " UNION ALL ".join(f"SELECT count(*), max(v) FROM {name}" for name in expected)
+    assert set(tarn.query(every_view)) == {(300, 1)}
+    tarn.run("verify")
+
+
 def test_other_aggregates_cost_the_groups_that_changed(tarn, db):
     synced_events(tarn, db)
     materialize(tarn, "v", "SELECT id // 10 AS ten, count(DISTINCT body) FROM events GROUP BY ALL")
