@@ -61,6 +61,16 @@ def test_a_nested_field_is_not_taken_for_an_excluded_column(tarn):
     assert "whole column" in pipe(tarn, '{"user": {"card": "secret"}}', *options, code=2)
 
 
+def test_a_paused_table_refuses_input_rather_than_drop_it(tarn):
+    for number in (1, 2):
+        pipe(tarn, f"id\n{number}\n", "--format", "csv")
+    tarn.run("restore", "t", "--at", "1")
+    assert "skipped" in tarn.sync().err
+    assert "--resume" in pipe(tarn, "id\n3\n", "--quiet", code=1)
+    pipe(tarn, "id\n3\n", "--resume")
+    assert tarn.query("FROM t ORDER BY id") == [(1,), (3,)]
+
+
 def test_a_committed_batch_is_skipped(tarn):
     ids = ["job-1", "job-3", "job-2", "job-02", "job-", "7", "job-1", "job-2", "job-3", "7", "job-"]
     reports = [pipe(tarn, f"k\nx{each}\n", "--format", "csv", "--batch-id", each) for each in ids]

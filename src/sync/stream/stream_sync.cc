@@ -1,10 +1,12 @@
 #include "sync/stream/stream_sync.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
 #include "base/calendar.h"
 #include "base/daemon.h"
+#include "connectors/registry.h"
 #include "sync/rows/file_changes.h"
 #include "sync/source_pool.h"
 #include "sync/stream/stream_update.h"
@@ -21,6 +23,12 @@ const RecordedTable* Continued(const std::optional<RecordedTable>& recorded, con
   const bool replaces = target.full && recorded->kept_rows == 0 &&
                         !recorded->definition.sources.empty() && !IsStream(recorded->definition);
   return replaces ? nullptr : &*recorded;
+}
+
+// To pass over such a source would lose its rows.
+bool IsReadOnce(const SourceSpec& source) {
+  const std::optional<StreamTraits> traits = StreamTraitsOf(source.address);
+  return traits && traits->identity.empty();
 }
 
 class StreamSync {
@@ -178,7 +186,11 @@ std::optional<CatalogWriter::Outcome> SyncStreams(Lake& lake, StreamPool& stream
   std::optional<RecordedTable> recorded;
   if (table.exists()) {
     report.version = table.version();
-    if (SkipsPaused(target, lake.catalog().Health(table.name()), report)) return std::nullopt;
+    if (SkipsPaused(target, lake.catalog().Health(table.name()), report)) {
+      if (!std::ranges::any_of(target.sources, IsReadOnce)) return std::nullopt;
+      throw Error(ErrorKind::kLake, "it was restored, and takes no input while it is paused")
+          .WithHint("send the input again with --resume");
+    }
     recorded.emplace(*report.version, table.layout(), table.files());
   }
   return StreamSync(lake, table, streams, target, recorded, report).Run();
