@@ -6,6 +6,8 @@
 
 namespace tarn {
 
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 // Whether `text` is well-formed UTF-8: no overlong form, surrogate or code past U+10FFFF.
 bool IsUtf8(std::string_view text);
 

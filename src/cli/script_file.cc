@@ -19,7 +19,6 @@ std::string ReadScript(const std::string& path) {
   std::string script =
       (path == "-" ? File::StandardInput() : File::Open(path, O_RDONLY)).ReadToEnd();
   CatchInterrupts();
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
   if (script.find('\0') != std::string::npos || !IsUtf8(script)) {
     throw Error(ErrorKind::kUsage, fmt::format("{} is not SQL in UTF-8",

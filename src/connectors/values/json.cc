@@ -26,7 +26,7 @@ Json ToJson(const Value& value) {
 
 bool IsJson(std::string_view text) {
   // The parser would stop at a NUL, and skip a byte order mark.
-  return text.find('\0') == std::string_view::npos && !text.starts_with("\xef\xbb\xbf") &&
+  return text.find('\0') == std::string_view::npos && !text.starts_with(kByteOrderMark) &&
          Json::accept(text);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/utf8.h"
 #include "connectors/column_choice.h"
 #include "connectors/files/csv/header.h"
 #include "connectors/files/format.h"
@@ -120,7 +121,7 @@ class PartReader {
       goes_on = records.Next(block_.arena());
       if (goes_on && records.IsBlank()) {
         ++blank_rows;
-      } else if (goes_on && !(chunk.is_last && IsTotals(records))) {
+      } else if (goes_on && !IsRepeatedHeader(records) && !(chunk.is_last && IsTotals(records))) {
         add(records);
       }
       if (goes_on && !block_.Full()) continue;
@@ -129,6 +130,27 @@ class PartReader {
     }
     if (records.broken()) throw BrokenQuote(file_, records.line());
     return blank_rows;
+  }
+
+  // `cat *.csv` leaves such rows, each perhaps after the byte order mark of its file.
+  bool IsRepeatedHeader(Records& records) const {
+    const std::span<const Value> fields = records.fields();
+    if (fields.size() != header_.fields.size()) return false;
+    for (size_t i = 1; i < fields.size(); ++i) {
+      if (!EqualsIgnoringCase(fields[i].bytes(), header_.fields[i])) return false;
+    }
+    std::string_view first = fields[0].bytes();
+    if (first.starts_with(kByteOrderMark)) {
+      first.remove_prefix(kByteOrderMark.size());
+      if (first.size() > 1 && first[0] == header_.punctuation.quote)
+        first = first.substr(1, first.size() - 2);
+    }
+    if (!EqualsIgnoringCase(first, header_.fields[0])) return false;
+    if (const std::optional<bool> stated = table_.settings.repeats) return *stated;
+    throw Error(ErrorKind::kData, fmt::format("{} may be the header again or a row of data",
+                                              file_.Place("line", records.line())))
+        .WithHint(
+            "leave such rows out with --csv repeats=true, or take them with --csv repeats=false");
   }
 
   // Taken for data, such a row would double every sum.

@@ -24,6 +24,7 @@ constexpr size_t kMostColumns = 10'000;
 
 struct Row {
   std::vector<std::string> cells;  // Trimmed.
+  std::vector<std::string> fields;
   int64_t line = 0;
   size_t rest = 0;  // The bytes after it.
   bool follows_blank = false;
@@ -48,7 +49,10 @@ struct Sample {
       if (blank) continue;
       Row& row = rows.emplace_back(
           Row{.line = records.line(), .rest = records.rest().size(), .follows_blank = was_blank});
-      for (const Value& field : records.fields()) row.cells.emplace_back(Trim(field.bytes()));
+      for (const Value& field : records.fields()) {
+        row.cells.emplace_back(Trim(field.bytes()));
+        row.fields.emplace_back(field.bytes());
+      }
       const int64_t count = ++widths[row.cells.size()];
       if (count > agreed || (count == agreed && row.follows_blank)) {
         width = row.cells.size();
@@ -233,6 +237,7 @@ Header Header::Of(std::string_view text, const CsvSettings& settings, const Inpu
         .WithHint("say which with --csv header=true or --csv header=false");
   }
   header.names = NamesIn(rows[0], file);
+  header.fields = rows[0].fields;
   if (const std::string unit = settings.units.has_value() ? "" : UnitIn(rows, settings);
       !unit.empty()) {
     throw Error(ErrorKind::kData,

@@ -13,8 +13,9 @@ namespace tarn::files {
 // What the first lines of a CSV file say of the rest.
 struct Header {
   Punctuation punctuation;
-  std::vector<std::string> names;  // Empty if the file has no rows.
-  size_t bytes = 0;                // Before the first row of data.
+  std::vector<std::string> names;   // Empty if the file has no rows.
+  std::vector<std::string> fields;  // The same as they were written, if they were.
+  size_t bytes = 0;                 // Before the first row of data.
   bool has_title = false;  // Some of those are not the names, and were not skipped by choice.
 
   // `text` is that of a Chunk. Throws kData where it could be read in two ways.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <iterator>
+#include <map>
 #include <sstream>
 #include <vector>
 
@@ -15,6 +16,10 @@ namespace tarn::files {
 CsvSettings CsvSettings::Of(const ReadRequest& request) {
   using enum Spelling;
   CsvSettings settings;
+  const std::map<std::string, std::optional<bool>*> switches = {{"header", &settings.header},
+                                                                {"totals", &settings.totals},
+                                                                {"units", &settings.units},
+                                                                {"repeats", &settings.repeats}};
   if (request.format == "tsv") settings.separator = '\t';
   for (const auto& [name, value] : request.csv) {
     const auto require = [&](bool holds, std::string_view what) {
@@ -32,10 +37,9 @@ CsvSettings CsvSettings::Of(const ReadRequest& request) {
     } else if (name == "skip") {
       settings.skip = NumberFrom<int64_t>(value);
       require(settings.skip >= 0, "the number of lines above the table");
-    } else if (name == "header" || name == "totals" || name == "units") {
+    } else if (switches.contains(name)) {
       require(value == "true" || value == "false", "true or false");
-      auto& others = name == "totals" ? settings.totals : settings.units;
-      (name == "header" ? settings.header : others) = value == "true";
+      *switches.at(name) = value == "true";
     } else if (name == "symbols") {
       require(value.find_first_of("0123456789-.,") == std::string::npos,
               "such symbols as $ or %, with spaces between");
@@ -53,8 +57,8 @@ CsvSettings CsvSettings::Of(const ReadRequest& request) {
       settings.encoding = value;
     } else {
       const std::vector<std::string> names = {"separator", "quote", "skip",    "header",
-                                              "totals",    "units", "symbols", "decimal",
-                                              "dates",     "null",  "encoding"};
+                                              "totals",    "units", "repeats", "symbols",
+                                              "decimal",   "dates", "null",    "encoding"};
       throw Error(ErrorKind::kUsage, fmt::format("--csv has no setting '{}'", name))
           .WithHint(SuggestName(name, names, "settings"));
     }

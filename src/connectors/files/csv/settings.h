@@ -18,6 +18,7 @@ struct CsvSettings {
   std::optional<bool> header;
   std::optional<bool> totals;
   std::optional<bool> units;
+  std::optional<bool> repeats;
   std::vector<std::string> symbols;  // Those that may stand beside a number.
   std::string null;
   std::string encoding;

@@ -7,6 +7,7 @@
 
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "base/utf8.h"
 #include "connectors/values/row_block.h"
 
 namespace tarn::files {
@@ -40,7 +41,7 @@ int64_t CountLines(std::string_view text) {
 Chunks::Chunks(const InputFile& file, const std::string& encoding)
     : file_(file), stream_(std::in_place, file, encoding) {
   Fill(kPeekBytes);
-  if (rest_.starts_with("\xef\xbb\xbf")) rest_.erase(0, 3);
+  if (rest_.starts_with(kByteOrderMark)) rest_.erase(0, kByteOrderMark.size());
   if (rest_.starts_with("\xff\xfe") || rest_.starts_with("\xfe\xff")) {
     throw Error(ErrorKind::kSource, fmt::format("'{}' is UTF-16 text", file.name))
         .WithHint("add --csv encoding=UTF-16, or save it as UTF-8");
