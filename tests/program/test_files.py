@@ -43,6 +43,15 @@ def ending(request):
     return request.param
 
 
+def test_a_block_gives_its_name_to_files(tarn):
+    write(tarn, "a.csv", [{"id": 1}])
+    (tarn.folder / "tarn.toml").write_text('[tables.orders]\nsource = "t/*.csv"')
+    tarn.sync()
+    write(tarn, "b.csv", [{"id": 2}])
+    tarn.sync()
+    assert tarn.query("FROM orders ORDER BY id") == [(1,), (2,)]
+
+
 def test_columns_unite_by_name_and_widen(tarn, ending):
     write(tarn, f"a.{ending}", [{"id": 1, "n": 2}])
     tarn.sync("t")

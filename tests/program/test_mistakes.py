@@ -85,6 +85,27 @@ def test_a_block_holds_when_its_source_is_named(tarn, db):
     assert tarn.query("FROM others") == []
 
 
+@pytest.mark.parametrize(
+    ("block", "words"),
+    [
+        ('source = "app.db"\ntable = "events"', "app.db --table events"),
+        (
+            'source = "app.db"\nquery = "SELECT * FROM events"',
+            "app.db --query 'SELECT 1 id, 2 body'",
+        ),
+        ('source = "*.csv"', "*.csv"),
+        ('source = "-"\nformat = "csv"', "-"),
+    ],
+)
+def test_a_block_holds_when_its_source_and_its_name_are_given(tarn, block, words):
+    rows = "id,body\n1,secret\n"
+    (tarn.folder / "a.csv").write_text(rows)
+    (tarn.folder / "tarn.toml").write_text(f'[tables.mine]\n{block}\nexclude = ["body"]')
+    tarn.sync(*shlex.split(words), "--as", "mine", stdin=rows)
+    assert tarn.query("SELECT count(*) > 0 FROM mine") == [(True,)]
+    assert "body" not in [row[0] for row in tarn.query("DESCRIBE mine")]
+
+
 def test_a_key_that_left_its_block_is_pointed_out(tarn):
     config = tarn.folder / "tarn.toml"
     config.write_text(BLOCK + 'exclude = ["body"]')

@@ -75,19 +75,31 @@ bool Matches(std::string_view pattern, const Names& names) {
   return std::ranges::any_of(names, [&](auto& name) { return MatchesWildcard(pattern, name); });
 }
 
-// Whether a block has options for a table that `stated` would sync under the same name.
+// Whether `stated` would sync a block's table under the block's name, given that they have one
+// source.
+bool NamesTheSame(const SyncRequest& stated, const SyncRequest& own, const std::string& name) {
+  const bool has_query = stated.settings.contains("query");
+  if (stated.as) {
+    const Names tables = own.tables.empty() ? Names{name} : own.tables;
+    return EqualsIgnoringCase(*stated.as, name) && (!has_query || own.tables.empty()) &&
+           (stated.tables.empty() ||
+            (!own.settings.contains("query") &&
+             std::ranges::equal(stated.tables, tables, EqualsIgnoringCase)));
+  }
+  const auto picks = [&](const std::string& table) { return MatchesWildcard(table, name); };
+  return !has_query && !own.settings.contains("query") && std::ranges::all_of(own.tables, picks) &&
+         (stated.tables.empty() || std::ranges::any_of(stated.tables, picks));
+}
+
+// Whether a block has options for a table that `stated` would sync.
 bool Governs(const Block& block, const Config& config, const SyncRequest& stated) try {
-  if (stated.as || stated.sources.size() != 1 || block.sources.size() != 1 || block.unusable)
-    return false;
+  if (stated.sources.size() != 1 || block.sources.size() != 1 || block.unusable) return false;
   const SyncRequest own = MakeRequest(block.sources, block.options, config.folder);
   const auto canonical = [](const SyncRequest& request) {
     return SourceSpec{.address = CanonicalAddress(request.sources[0].address, request.base_folder),
                       .constants = request.sources[0].constants};
   };
-  const auto picks = [&](const std::string& table) { return MatchesWildcard(table, block.name); };
-  return !own.settings.empty() && !own.settings.contains("query") &&
-         !stated.settings.contains("query") && std::ranges::all_of(own.tables, picks) &&
-         (stated.tables.empty() || std::ranges::any_of(stated.tables, picks)) &&
+  return !own.settings.empty() && NamesTheSame(stated, own, block.name) &&
          canonical(own) == canonical(stated);
 } catch (const Error&) {
   return false;  // The sync of whichever source is wrong reports it.

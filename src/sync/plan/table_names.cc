@@ -67,8 +67,11 @@ std::vector<SourceTable> SourceListings::Pick(const SyncRequest& request, const 
   const auto& [sources, names, skipped_as] = ListingOf(target);
   std::vector<Picked> picks;
   if (request.tables.empty()) picks.push_back({.names = names, .by_wildcard = true});
+  const bool is_files = SourceTraits::Of(sources.front().address).is_files();
   for (const std::string& pattern : request.tables) {
-    if (picks.emplace_back(PickNames(pattern, names)).names.empty()) {
+    // Files are one table, which a block of tarn.toml asks for by the name that it gives it.
+    const std::string& wanted = is_files && pattern == request.as ? names.front() : pattern;
+    if (picks.emplace_back(PickNames(wanted, names)).names.empty()) {
       // A URL as it was typed may hold a password.
       const bool is_path = sources.front().address.starts_with('/');
       const SourceSpec& named = (is_path ? request.sources : sources).front();
