@@ -59,6 +59,7 @@ struct ReadRequest {
   // Any other column may be an excluded one that a file has renamed. Empty to let all in.
   std::vector<std::string> decided;
   bool is_repeated = false;  // `known` is just what this request delivered the last time.
+  bool names_only = false;   // No row will be read, so no type need be settled.
 };
 
 struct BadRow {

@@ -117,6 +117,27 @@ def test_a_doubt_is_named_and_an_option_ends_it(tarn, text, message, option, row
 
 
 @pytest.mark.parametrize(
+    ("text", "options", "rows"),
+    [
+        ("d,s\n01/02/2024,x\n", "--type d=VARCHAR --exclude s", [("01/02/2024",)]),
+        ("k,d\na,01/02/2024\n", "--exclude d", [("a",)]),
+        ("Report\nk,s\na,1\nb,2\n", "--csv skip=1 --exclude s", [("a",), ("b",)]),
+        ("1,2\n", "--csv header=false --type column2=VARCHAR", [(1, "2")]),
+    ],
+)
+def test_options_that_name_columns_end_a_doubt_or_go_with_one_that_does(tarn, text, options, rows):
+    sync(tarn, text, code=1)
+    sync(tarn, text, *options.split())
+    assert tarn.query("FROM t") == rows
+
+
+@pytest.mark.parametrize("command", [["init", "t.csv"], ["query", "--from", "t=t.csv", "FROM t"]])
+def test_a_command_that_cannot_end_a_doubt_names_one_that_can(tarn, command):
+    (tarn.folder / "t.csv").write_text("d\n01/02/2024\n")
+    assert "`tarn sync`" in tarn.run(*command, code=1).err
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ('a,b\n1,"x\n2,y\n3,"z"\n', "line 2 of 't.csv' has a quote"),

@@ -386,6 +386,21 @@ def test_an_excluded_column_does_not_come_in_under_a_new_name(tarn, kind, name):
     )
 
 
+def test_a_column_that_a_lake_cannot_hold_can_be_excluded(tarn):
+    write(tarn, "other.csv", [{"id": 2}])
+    tarn.run("query", "SELECT 1 AS id, INTERVAL 1 DAY AS span", "-o", "t/a.parquet")
+    assert "--exclude" in tarn.sync("t", "--format", "parquet", code=1).err
+    tarn.sync("t", "--format", "parquet", "--exclude", "span")
+    assert rows_of(tarn) == [(1,)]
+
+
+def test_json_whose_rows_are_all_bad_says_why(tarn):
+    write(tarn, "a.jsonl", [{"id": 1, "tags": {f"k{i}": i for i in range(2500)}}])
+    assert "--type tags=JSON" in tarn.sync("t", code=1).err
+    tarn.sync("t", "--type", "tags=JSON")
+    assert rows_of(tarn, "id, tags->>'k2499'") == [(1, "2499")]
+
+
 def test_options_name_late_and_nested_fields_of_json(tarn):
     rows = [{"id": i, "user": {"age": 1}} for i in range(200_000)]
     write(tarn, "a.jsonl", [*rows, {"id": -1, "card": "secret", "items": [{"price": 1.5}]}])

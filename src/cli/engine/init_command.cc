@@ -11,6 +11,7 @@
 #include "cli/config.h"
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
+#include "cli/engine/sync_advice.h"
 #include "connectors/registry.h"
 #include "sync/plan/shards.h"
 #include "sync/plan/suggest_partitions.h"
@@ -91,6 +92,14 @@ int64_t Roughly(int64_t count) {
   return (count + (unit / 2)) / unit * unit;
 }
 
+PartitionSuggestion Suggest(Source& source, const std::string& table) try {
+  PartitionSuggestion suggestion = SuggestPartitions(source, table);
+  suggestion.rows = Roughly(suggestion.rows);
+  return suggestion;
+} catch (const Error& error) {
+  throw PointToSync(error);
+}
+
 std::string PasswordLine(const Options& options) {
   if (const auto file = options.Value("password_file"))
     return fmt::format("password_file = {}\n", TomlText(AbsolutePath(*file)));
@@ -132,8 +141,7 @@ int RunInit(const Invocation& invocation) {
       left_out += fmt::format("# Left out: {}, {}\n", Printable(table.name), table.skipped_as);
       continue;
     }
-    PartitionSuggestion suggestion = SuggestPartitions(*source, table.name);
-    suggestion.rows = Roughly(suggestion.rows);
+    PartitionSuggestion suggestion = Suggest(*source, table.name);
     // Shards never share a file, so folders for them cost nothing.
     auto position = suggestion.keys.begin();
     for (const auto& [name, value] : shards[0].constants) {

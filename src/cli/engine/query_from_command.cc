@@ -13,6 +13,7 @@
 #include "cli/engine/commands.h"
 #include "cli/engine/job.h"
 #include "cli/engine/progress_bar.h"
+#include "cli/engine/sync_advice.h"
 #include "cli/output.h"
 #include "cli/query/commands.h"
 #include "sql/borrowed_tables.h"
@@ -59,7 +60,7 @@ std::string Copy(const Invocation& invocation, SqlSession& session, const std::s
   Lake lake(LakePaths(folder), invocation.resources, file_system, progress);
   std::optional<TableVersion> table;
   const auto hear = [&](const SyncReport& report) {
-    if (report.error) throw Error(*report.error);
+    if (report.error) throw PointToSync(*report.error);
     if (report.version) table = report.version;
     if (report.bad_rows == 0) return;
     // A stream keeps its bad rows by default, here in a lake that nobody will see.

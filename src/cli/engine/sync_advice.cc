@@ -125,4 +125,11 @@ SyncReport WithAdvice(SyncReport report, const Invocation& invocation, Lake& lak
   return report;
 }
 
+Error PointToSync(Error error) {
+  if (error.kind() != ErrorKind::kData || error.hint().find("--") == std::string::npos)
+    return error;
+  std::string hint = "use `tarn sync`, which has these options: " + error.hint();
+  return std::move(error).WithHint(std::move(hint));
+}
+
 }  // namespace tarn

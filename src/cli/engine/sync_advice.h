@@ -18,4 +18,7 @@ bool LacksABlocksTable(const Invocation& invocation);
 // remembered options that its block in tarn.toml does not show.
 SyncReport WithAdvice(SyncReport report, const Invocation& invocation, Lake& lake);
 
+// For a command that reads a source without the options by which a sync settles its values.
+Error PointToSync(Error error);
+
 }  // namespace tarn

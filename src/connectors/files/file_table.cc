@@ -72,6 +72,9 @@ FileTable::FileTable(Listing listing, ReadRequest request, int threads)
   if (files().empty()) {
     columns_ = request_.known;
     surveyed_ = true;
+  } else if (request_.names_only && has_headings()) {
+    columns_ = UnitedHeadings();
+    columns_.insert(columns_.end(), folder_columns_.begin(), folder_columns_.end());
   } else if (request_.is_repeated) {
     format_->Start(of_files_.known);
     format_->Decide(false);

@@ -23,8 +23,9 @@ struct Table {
   JsonTypes types;
   std::vector<SourceColumn> columns;
   bool complete = false;
-  std::shared_mutex mutex;  // For `types` while they learn, and for `counts`.
+  std::shared_mutex mutex;  // For `types` while they learn, and for the rest.
   JsonCounts counts;
+  std::optional<Error> refusal;  // Of some row. It explains a table without columns.
 };
 
 template <typename Use>
@@ -58,12 +59,15 @@ class JsonScan final : public FileScan {
     chunks_.ForEach(part, [&](const Chunk& chunk) {
       JsonParser parser;
       std::shared_lock shared(table_.mutex);
-      ForEachLine(chunk, [&](std::string_view line, int64_t) {
-        if (parser.Parse(line) || table_.types.Holds(parser.object())) return;
+      ForEachLine(chunk, [&](std::string_view line, int64_t number) {
+        std::optional<JsonFault> fault = parser.Parse(line);
+        if (fault ? table_.refusal.has_value() : table_.types.Holds(parser.object())) return;
         shared.unlock();
         {
           const std::scoped_lock alone(table_.mutex);
-          table_.types.Learn(parser.object());
+          if (!fault) fault = table_.types.Learn(parser.object());
+          if (fault && !table_.refusal)
+            table_.refusal = BadRowError(Place(*fault, number), "", fault->fix);
         }
         shared.lock();
       });
@@ -95,10 +99,13 @@ class JsonScan final : public FileScan {
     return {.reason = "it does not fit the columns that the other rows need"};
   }
 
+  BadRow Place(const JsonFault& fault, int64_t number) const {
+    return {.row = file_.Place("line", number), .column = fault.column, .reason = fault.reason};
+  }
+
   BadRow Reject(const JsonFault& fault, std::string_view line, const JsonValue* object,
                 int64_t number) const {
-    BadRow bad = {
-        .row = file_.Place("line", number), .column = fault.column, .reason = fault.reason};
+    BadRow bad = Place(fault, number);
     if (!request().keep_bad_rows) throw BadRowError(bad, "", fault.fix);
     if (const std::optional<std::string> kept = PickedFields(line, object, table_.types.rules())) {
       bad.data = FieldsAsJson(std::vector<std::string>{"line"},
@@ -137,6 +144,7 @@ class JsonFormat final : public Format {
   bool Decide(bool complete) override {
     table_.columns = table_.types.Columns();
     table_.complete = complete;
+    if (complete && table_.columns.empty() && table_.refusal) throw Error(*table_.refusal);
     try {
       table_.types.CheckNames();
     } catch (const Error&) {

@@ -35,7 +35,7 @@ size_t FindNamedColumn(const TableLayout& layout, std::string_view option,
   throw NoSuchColumn(option, name, layout.ColumnNames());
 }
 
-NamedColumns::NamedColumns(const TableOptions& options) {
+NamedColumns::NamedColumns(const TableOptions& options) : types_(options.types) {
   for (const auto& [name, type] : options.types) missing_[name] = "--type";
   for (const std::string& name : options.exclude) missing_[Lowercase(name)] = "--exclude";
 }
@@ -57,9 +57,11 @@ void NamedColumns::FindIn(SourcePool& pool, const Definition& table, const Shard
   const TableOptions options = TableOptions::Parse(table.settings);
   const ReadRequest request = {.table = table.table,
                                .query = options.query,
+                               .types = types_,
                                .apply_row_security = true,
                                .format = options.format,
-                               .csv = options.csv};
+                               .csv = options.csv,
+                               .names_only = true};
   const std::shared_ptr<Source> source = pool.Open(shard.address, options.password);
   for (const std::string& name : shard.ConstantNames()) See(name);
   RetryLostState([&] {

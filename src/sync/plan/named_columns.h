@@ -35,6 +35,7 @@ class NamedColumns {
   void See(const std::string& column);
   void FindIn(SourcePool& pool, const Definition& table, const Shard& shard);
 
+  std::map<std::string, std::string> types_;    // Some JSON cannot be read without.
   std::map<std::string, std::string> missing_;  // The option, by name in lower case.
   std::set<std::string> seen_;                  // The sources' columns.
 };

@@ -201,7 +201,9 @@ class TargetFinder {
       if (!target.sources.empty()) definition.sources = target.sources;
       SetPasswordPlace(TableOptions::Parse(target.settings).password, "", definition.settings);
       if (target.table) definition.table = *target.table;
-      if (!options.query.empty()) definition.settings["query"] = {options.query};
+      for (const char* name : {"query", "format", "csv"}) {
+        if (target.settings.contains(name)) definition.settings[name] = target.settings.at(name);
+      }
     }
     if (!definitions.empty()) named.Check(pool_, definitions);
   }

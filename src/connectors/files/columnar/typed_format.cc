@@ -74,7 +74,9 @@ TypedFormat::TypedFormat(const ReadRequest& request)
     : request_(request),
       zone_(request.timezone.empty() ? TimeZone() : TimeZone(request.timezone)) {}
 
-bool TypedFormat::Picks(const std::string& column) const { return IsPicked(column, request_); }
+bool TypedFormat::Picks(const std::string& column) const {
+  return !request_.names_only && IsPicked(column, request_);
+}
 
 std::vector<SourceColumn> TypedFormat::HeadingOf(const arrow::Schema& schema,
                                                  const InputFile& file) const {
