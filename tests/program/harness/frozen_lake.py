@@ -90,7 +90,9 @@ def rename_folder(lake, old, new):
             )
         db.execute("VACUUM")
     for record in lake.glob(".tarn/*/*.record"):
-        record.write_bytes(record.read_bytes().replace(old.encode(), new.encode()))
+        moved = record.read_bytes().replace(old.encode(), new.encode())
+        record.unlink()  # It is read-only.
+        record.write_bytes(moved)
 
 
 def freeze(tarn, archive):
