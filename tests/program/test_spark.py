@@ -95,7 +95,7 @@ def test_appends_come_once_through_restarts(spark, tarn):
     assert feed.rows() == [row for row in rows for _ in range(2)]
 
     tarn.run("restore", "t", "--at", tarn.snapshot() - 1)
-    assert "stays paused" in feed.run(("more than a pipe holds" * 10_000, 4))
+    assert "while it is paused" in feed.run(("more than a pipe holds" * 10_000, 4))
     assert feed.rows() == rows
 
 

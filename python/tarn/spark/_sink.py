@@ -82,10 +82,7 @@ def sink(
                 return
             rows = [frame.limit(0).toArrow()] if batches.is_empty else batches
             report = _send_when_free(words + place, rows)
-        notes = "; ".join(report["notes"])
-        if report["outcome"] == "skipped":
-            raise Error(f"table '{table}' did not take batch {batch_id}: {notes}")
-        if notes:
+        if notes := "; ".join(report["notes"]):
             _log.warning("table '%s': %s", table, notes)
 
     return write
