@@ -15,11 +15,10 @@ namespace {
 // Each costs a query, and further keys seldom skip more.
 constexpr int kMostNarrowedKeys = 8;
 
-// Whether values come back from their text, and have one order in files and in queries.
-bool CanNarrow(const MatchedKey& key) {
-  const DataType type = StoredType(key.type).value();
-  return type.SqlName() == key.type && !type.IsNested() && !type.IsFloat() &&
-         type.id != TypeId::kBlob && type.id != TypeId::kJson;
+// Whether values that `=` can match also come back from their text, and have one order in files and
+// in queries.
+bool CanNarrow(const MatchedKey& key, const DataType& stored) {
+  return stored.SqlName() == key.type && stored.id != TypeId::kBlob && stored.id != TypeId::kJson;
 }
 
 // Such as "IN (1, 5)" or "BETWEEN 1 AND 900", or empty. REQUIRES: there are values, and no NULL.
@@ -56,7 +55,7 @@ KeyMatch::KeyMatch(SqlSession& session, std::string relation, std::vector<Matche
     condition_ += fmt::format(" AND {} {} wanted.{}", keys_[i].other,
                               equals ? "=" : "IS NOT DISTINCT FROM", keys_[i].column);
     const bool narrows =
-        rows_ > 0 && !has_null_[i] && CanNarrow(keys_[i]) && narrowed++ < kMostNarrowedKeys;
+        rows_ > 0 && equals && CanNarrow(keys_[i], type) && narrowed++ < kMostNarrowedKeys;
     narrowings_.push_back(narrows ? Narrowing(session, relation_, keys_[i]) : "");
     condition_ += AndNarrowed(i, keys_[i].other);
   }

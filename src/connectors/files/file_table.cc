@@ -17,6 +17,7 @@
 #include "connectors/files/folder_columns.h"
 #include "connectors/files/pushed/pushed_format.h"
 #include "connectors/files/rename_check.h"
+#include "connectors/names_of.h"
 #include "connectors/values/batch_builder.h"
 #include "connectors/values/united_type.h"
 
@@ -34,7 +35,7 @@ std::unique_ptr<Format> MakeFormat(const Listing& listing, const ReadRequest& re
   return name == "jsonl" ? MakeJsonFormat(request) : MakeCsvFormat(request);
 }
 
-std::unordered_set<std::string> NamesOf(std::span<const SourceColumn> columns) {
+std::unordered_set<std::string> LowercaseNames(std::span<const SourceColumn> columns) {
   std::unordered_set<std::string> names;
   for (const SourceColumn& column : columns) names.insert(Lowercase(column.name));
   return names;
@@ -127,8 +128,7 @@ std::vector<SourceColumn> FileTable::UnitedHeadings() const {
     }
   }
   if (format_->has_headings()) {
-    std::vector<std::string> names;
-    for (const SourceColumn& column : united) names.push_back(column.name);
+    std::vector<std::string> names = NamesOf(united);
     for (const SourceColumn& column : folder_columns_) names.push_back(column.name);
     if (!names.empty()) PickedColumns(names, request_, "the source");
   }
@@ -203,7 +203,7 @@ void FileTable::ListColumns() {
 
 void FileTable::CheckColumnsRemain(std::span<const size_t> first) {
   if (surveyed_ || !format_->has_headings()) return;
-  std::unordered_set<std::string> missing = NamesOf(format_->columns());
+  std::unordered_set<std::string> missing = LowercaseNames(format_->columns());
   std::vector<size_t> order = AllFiles();
   order.insert(order.begin(), first.begin(), first.end());
   for (const size_t file : order) {
@@ -222,7 +222,7 @@ std::unique_ptr<FileParts> FileTable::Split(std::span<const size_t> picked) {
 void FileTable::Read(FileParts& parts, size_t index, const BatchSink& sink) {
   parts.Scan(index, [&](FileScan& scan) {
     if (!surveyed_) {
-      const std::unordered_set<std::string> names = NamesOf(format_->columns());
+      const std::unordered_set<std::string> names = LowercaseNames(format_->columns());
       for (const SourceColumn& column : scan.heading()) {
         if (!names.contains(Lowercase(column.name)) && IsPicked(column.name, request_))
           throw TypeMisfit();

@@ -12,6 +12,7 @@
 #include "connectors/files/file_table.h"
 #include "connectors/files/last_rows.h"
 #include "connectors/files/rename_check.h"
+#include "connectors/names_of.h"
 #include "sql/pipe_input.h"
 
 namespace tarn::files {
@@ -83,9 +84,7 @@ class Reader final : public StreamReader {
     if (read.exclude.empty() || (table_ ? !table_->has_headings() : read.known.empty())) return;
     const std::vector<SourceColumn> heading =
         table_ ? table_->HeadingOf(table_->files()[0]) : read.known;
-    std::vector<std::string> names;
-    for (const SourceColumn& column : heading) names.push_back(column.name);
-    RequireColumns(read.unmet, names, read);
+    RequireColumns(read.unmet, NamesOf(heading), read);
     RenameCheck(read, read.exclude).Add("standard input", heading);
   }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "connectors/column_choice.h"
+#include "connectors/names_of.h"
 
 namespace tarn {
 namespace {
@@ -103,12 +104,10 @@ std::vector<SourceColumn> JsonTypes::Columns() const {
 }
 
 void JsonTypes::CheckNames() const {
-  Names found;
-  for (const JsonField& field : root_.children) found.push_back(field.name);
   Names named = WantedNames();
   named.insert(named.end(), rules_->request.exclude.begin(), rules_->request.exclude.end());
   std::erase_if(named, [&](const std::string& name) { return ListsName(rules_->reserved, name); });
-  RequireColumns(named, found, rules_->request);
+  RequireColumns(named, NamesOf(root_.children), rules_->request);
 }
 
 }  // namespace tarn
